@@ -2,6 +2,7 @@
 package persistence
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -19,6 +20,17 @@ type Record struct {
 	Paged bool
 	// Expires, when set on a paged record, lets the store forget it at any later time.
 	Expires time.Time
+}
+
+// Expired reports whether the store may forget the record.
+func (r Record) Expired(now time.Time) bool {
+	return r.Paged && !r.Expires.IsZero() && !r.Expires.After(now)
+}
+
+// Equal reports whether two records are the same. Stores keep Expires to the millisecond.
+func (r Record) Equal(other Record) bool {
+	return r.Key == other.Key && r.Paged == other.Paged && bytes.Equal(r.Value, other.Value) &&
+		r.Expires.UnixMilli() == other.Expires.UnixMilli()
 }
 
 // A Batch is what one commit writes, all or nothing. The store may keep its slices.
@@ -43,6 +55,11 @@ type Head struct {
 	Summary []byte
 }
 
+// ListedIn reports whether Heads returns this head for a group.
+func (h Head) ListedIn(group string) bool {
+	return len(h.Summary) > 0 && (group == "" || group == h.Group)
+}
+
 // Changes bring a cache of a scope up to date.
 type Changes struct {
 	Version uint64 // 0 for a scope that was never written
@@ -63,7 +80,7 @@ type Store interface {
 	Get(ctx context.Context, scope string, keys []string) ([][]byte, error)
 	// Head returns one scope's head; its version is 0 if the scope was never written.
 	Head(ctx context.Context, scope string) (Head, error)
-	// Heads lists the scopes that have a summary: those of one group, or all for "".
+	// Heads lists the scopes that have a summary: those of one group, or all for "". They come in no order.
 	Heads(ctx context.Context, group string) ([]Head, error)
 	// Scan visits every record of a scope, paged or not, for copying a store at rest.
 	Scan(ctx context.Context, scope string, visit func(Record) error) error

@@ -80,6 +80,8 @@ type Comment struct {
 	// Replaced holds, by field, what an edit overwrote.
 	Replaced  map[string]string `json:"replaced,omitempty" cbor:"8,keyasint,omitempty"`
 	CreatedAt Time              `json:"created_at" cbor:"9,keyasint,omitempty"`
+	// Automatic says that the project wrote the text, so search passes over it.
+	Automatic bool `json:"automatic,omitempty" cbor:"10,keyasint,omitempty"`
 }
 
 // Coordination says who holds a task and who is about to.

@@ -73,10 +73,13 @@ type ProcessList struct{ Processes []string }
 // Leave says that a stdio server has exited, which cuts the leases it took to five minutes.
 // Only a Local caller may. Repeating it is harmless.
 type Leave struct {
-	Write[Done]
+	Write[Left]
 	Target  // set by the engine, for each project in turn
 	Process string
 }
+
+// Left answers Leave.
+type Left struct{ Envelope }
 
 // Backup copies the store to a new file at an absolute Path. Only a Local caller may.
 type Backup struct {

@@ -10,6 +10,8 @@ type Thread struct {
 	Summary   string `json:"summary,omitempty" cbor:"4,keyasint,omitempty"` // of its report, in at most 400 bytes
 	CreatedAt Time   `json:"created_at" cbor:"5,keyasint,omitempty"`
 	UpdatedAt Time   `json:"updated_at" cbor:"6,keyasint,omitempty"`
+	// NextIntent is the objective that the thread's reports last set, if any did.
+	NextIntent string `json:"next_intent,omitempty" cbor:"7,keyasint,omitempty"`
 }
 
 // StartThread opens a thread.

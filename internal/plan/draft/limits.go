@@ -1,0 +1,169 @@
+package draft
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"taskhelix/messages"
+)
+
+const (
+	maxCodeBytes = 100
+	// MaxGoalBytes bounds Plan.Goal.
+	MaxGoalBytes = 1000
+)
+
+var (
+	badCode = fault{messages.Invalid, "The code %s is over 100 bytes or has a line break.",
+		"Shorten it.", "The task gets a new code."}
+	repeatedCode = fault{messages.Invalid, "The code %s is used twice.",
+		"Give each task its own.", ""}
+	longText = fault{messages.TooLarge, "The %s of %s is over 64 KB.",
+		"Shorten it, or link to a file.", "It was cut; the whole text stays in the PRD."}
+	longList = fault{messages.TooLarge, "The %s of %s are more than 1,000.",
+		"Split the task.", "The first 1,000 were kept."}
+	badMetadata = fault{messages.Invalid, "The metadata of %s is not a JSON object.",
+		`Write it as {"key": "value"}.`, `It was put under the key "value".`}
+)
+
+// Clip cuts text to at most this many bytes, between characters.
+func Clip(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	for bytes > 0 && !utf8.RuneStart(text[bytes]) {
+		bytes--
+	}
+	return text[:bytes]
+}
+
+// SplitTitle cuts text that is too long for a title, between words if it can.
+func SplitTitle(text string) (title, rest string) {
+	if len(text) <= messages.MaxTitleChars {
+		return text, ""
+	}
+	chars := 0
+	for end := range text {
+		if chars++; chars > messages.MaxTitleChars {
+			if space := strings.LastIndexByte(text[:end+1], ' '); space > end/2 {
+				end = space
+			}
+			return text[:end], strings.TrimSpace(text[end:])
+		}
+	}
+	return text, ""
+}
+
+// separateCodes leaves a repeated code with its first task, and numbers the others.
+func (d *Draft) separateCodes() {
+	first := make(map[string]int, len(d.Tasks))
+	for i := range slices.Backward(d.Tasks) {
+		task := &d.Tasks[i]
+		if len(task.Code) > maxCodeBytes || strings.ContainsAny(task.Code, "\r\n") {
+			d.report(task.Line, badCode, Quote(task.Code))
+			task.Code = ""
+		}
+		first[strings.ToLower(task.Code)] = i
+	}
+	copies := map[string]int{}
+	for i := range d.Tasks {
+		task := &d.Tasks[i]
+		if task.Code == "" || first[strings.ToLower(task.Code)] == i {
+			continue
+		}
+		repeated, stem := task.Code, Clip(task.Code, maxCodeBytes-10)
+		for taken := true; taken; _, taken = first[strings.ToLower(task.Code)] {
+			copies[strings.ToLower(stem)]++
+			task.Code = fmt.Sprintf("%s-%d", stem, copies[strings.ToLower(stem)]+1)
+		}
+		first[strings.ToLower(task.Code)] = i
+		renamed := repeatedCode
+		renamed.repair = "This task is now " + strings.ReplaceAll(Quote(task.Code), "%", "%%") + "."
+		d.report(task.Line, renamed, Quote(repeated))
+	}
+}
+
+// fit brings a task within the limits of the wire contract.
+func (d *Draft) fit(position int) {
+	task := d.Task(position)
+	if title, rest := SplitTitle(task.Title); title != task.Title {
+		task.Title, task.Description = title, strings.TrimSpace(rest+"\n\n"+task.Description)
+		d.Warn(task.Line, "The title is over %d characters, so it runs on into the description.", messages.MaxTitleChars)
+	}
+	text := func(name string, text *string) {
+		if len(*text) > messages.MaxTextBytes {
+			d.report(task.Line, longText, name, d.Label(position))
+			*text = Clip(*text, messages.MaxTextBytes)
+		}
+	}
+	list := func(name string, list *[]string) {
+		*list = firstItems(d, position, name, *list)
+		for i := range *list {
+			text("text in the "+name, &(*list)[i])
+		}
+	}
+	text("description", &task.Description)
+	text("phase", &task.Phase)
+	text("agent", &task.Agent)
+	text("role", &task.Role)
+	text("model", &task.Model)
+	text("assignee", &task.Assignee)
+	text("doc_path", &task.DocPath)
+	text("commit_id", &task.CommitID)
+	list("tags", &task.Tags)
+	list("decision_refs", &task.DecisionRefs)
+	list("issue_refs", &task.IssueRefs)
+	list("files", &task.Files)
+	list("changed_files", &task.ChangedFiles)
+	task.DependsOn = firstItems(d, position, "dependencies", task.DependsOn)
+	task.Checklist = firstItems(d, position, "checklist items", task.Checklist)
+	for i := range task.Checklist {
+		text("checklist item", &task.Checklist[i].Text)
+	}
+	for i := range task.Comments {
+		text("comment", &task.Comments[i].Text)
+		text("comment's author", &task.Comments[i].Agent)
+	}
+	d.fitMetadata(position)
+}
+
+func firstItems[T any](d *Draft, position int, name string, list []T) []T {
+	if len(list) <= messages.MaxItems {
+		return list
+	}
+	d.report(d.Task(position).Line, longList, name, d.Label(position))
+	return list[:messages.MaxItems]
+}
+
+// fitMetadata expects compact JSON. Of an object that is too long it keeps the shortest members.
+func (d *Draft) fitMetadata(position int) {
+	task := d.Task(position)
+	if len(task.Metadata) > 0 && task.Metadata[0] != '{' {
+		d.report(task.Line, badMetadata, d.Label(position))
+		task.Metadata = json.RawMessage(`{"value":` + string(task.Metadata) + `}`)
+	}
+	if len(task.Metadata) <= messages.MaxTextBytes {
+		return
+	}
+	d.report(task.Line, longText, "metadata", d.Label(position))
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(task.Metadata, &members) // an object, as checked above
+	var texts []string
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		name, _ := json.Marshal(key)
+		texts = append(texts, string(name)+":"+string(members[key]))
+	}
+	slices.SortStableFunc(texts, func(a, b string) int { return len(a) - len(b) })
+	size := len("{}")
+	for i, text := range texts {
+		if size += len(text) + len(","); size > messages.MaxTextBytes {
+			texts = texts[:i]
+			break
+		}
+	}
+	task.Metadata = json.RawMessage("{" + strings.Join(texts, ",") + "}")
+}

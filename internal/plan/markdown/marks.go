@@ -1,0 +1,141 @@
+package markdown
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"taskhelix/internal/plan/draft"
+	"taskhelix/messages"
+)
+
+// marks are what a box or an emoji says. The dialect decides what a hyphen does.
+var marks = draft.Vocabulary(map[messages.Status]string{
+	messages.Pending:    "_ ? ☐ ⬜ 🔲 □ ⏳",
+	messages.Completed:  "x ✓ ✔ ✅ ☑ ☒ √",
+	messages.InProgress: "> ~ / 🚧 🔄",
+	messages.Blocked:    "! ⛔ 🚫",
+})
+
+func (r *reader) statusOf(l *line) messages.Status {
+	if status, ok := r.legend[l.mark]; ok {
+		return status
+	}
+	status, known := marks[string(l.mark)]
+	switch {
+	case l.mark == ' ':
+		return messages.Pending
+	case l.mark == '-' && r.dialect == numbered:
+		return messages.InProgress
+	case l.mark == '-':
+		return messages.Canceled
+	case !known:
+		r.Warn(int(l.number), "The mark [%c] is no status that is known, so the task is pending.", l.mark)
+		return messages.Pending
+	}
+	return status
+}
+
+// phraseStatus reads a status that leads a phrase: "✅ Done (May)", "In progress - half way".
+func phraseStatus(text string) (messages.Status, bool) {
+	text = strings.TrimLeft(text, "*_`[( ")
+	words := strings.TrimLeftFunc(text, isDecoration)
+	for _, end := range []string{" - ", "(", "（", ",", ";", ".", "—", "–", ":", "]", ")"} {
+		words, _, _ = strings.Cut(words, end)
+	}
+	if status, ok := draft.Status(words); ok {
+		return status, true
+	}
+	first, _ := utf8.DecodeRuneInString(text)
+	status, ok := marks[string(first)]
+	return status, ok && first > unicode.MaxASCII
+}
+
+var trailingMark = regexp.MustCompile(`(?:\s*[-–—]\s+|\s*)(?:\[([^\[\]]{1,16})\]|\(([^()]{1,16})\)|([✅✔✓☑⬜🚧🔄][^✅✔✓☑]{0,40}?)|[-–—] (DONE|COMPLETED?))\**$`)
+
+// cutHeadingStatus takes a status from either end of a task's heading: [x], ✅, (done).
+func cutHeadingStatus(text string) (rest string, status messages.Status) {
+	if mark, rest, ok := cutBox(text); ok {
+		return strings.TrimSpace(rest), marks[string(mark)]
+	}
+	if first, _ := utf8.DecodeRuneInString(text); first > unicode.MaxASCII && marks[string(first)] != "" {
+		return strings.TrimLeftFunc(text, isDecoration), marks[string(first)]
+	}
+	tail := max(len(text)-60, 0)
+	found := trailingMark.FindStringSubmatch(text[tail:])
+	if found == nil {
+		return text, ""
+	}
+	rest = strings.TrimSpace(text[:len(text)-len(found[0])])
+	if mark, _, ok := cutBox("[" + found[1] + "] "); ok && found[1] != "" {
+		return rest, marks[string(mark)]
+	}
+	status, ok := phraseStatus(strings.Join(found[1:], ""))
+	if !ok || found[2] != "" && status.Open() && status != messages.InProgress { // "(new)" describes the work
+		return text, ""
+	}
+	return rest, status
+}
+
+var legendHeading = regexp.MustCompile(`(?i)^\W*((status|task) )?(legend|key|markers|symbols|notation)\W*$|图例|圖例|凡例|状态说明|狀態說明|leyenda|legenda`)
+
+// hideLegends finds runs of boxes that only explain the marks, and learns the marks from them.
+func (r *reader) hideLegends() {
+	for from := 0; from < len(r.lines); from++ {
+		meanings := map[rune]messages.Status{}
+		to, explained := from, 0
+		for ; to < len(r.lines) && r.lines[to].kind == box; to++ {
+			if _, repeated := meanings[r.lines[to].mark]; repeated {
+				explained = -len(r.lines)
+			}
+			if explained >= 0 {
+				if meanings[r.lines[to].mark] = legendMeaning(r.lines[to].text); meanings[r.lines[to].mark] != "" {
+					explained++
+				}
+			}
+		}
+		if to-from >= 2 && explained >= 0 && (explained >= 2 && 2*explained > to-from || from > 0 && legendHeading.MatchString(r.lines[from-1].text)) {
+			r.hide(from, to, hidden, "legend")
+			for mark, status := range meanings {
+				if status != "" && mark != ' ' && mark != 'x' {
+					r.legend[mark] = status
+				}
+			}
+		}
+		from = to
+	}
+}
+
+func legendMeaning(text string) messages.Status {
+	text = strings.TrimLeft(text, " =:-–—")
+	_, gloss, _ := strings.Cut(text, "(")
+	for _, phrase := range []string{text, gloss, strings.TrimSuffix(text, " task")} {
+		if status, ok := phraseStatus(phrase); ok && len(text) < 60 {
+			return status
+		}
+	}
+	return ""
+}
+
+// boxEmoji makes boxes of bullets that start with a status emoji. Ticks alone are how people list
+// features, so a tick counts only before an id, or in a list without boxes that has open items too.
+func (r *reader) boxEmoji() {
+	var items []line
+	var at []int
+	boxes, open := false, false
+	for i, l := range r.lines {
+		boxes = boxes || l.kind == box
+		mark, size := utf8.DecodeRuneInString(l.text)
+		if status := marks[string(mark)]; mark > unicode.MaxASCII && status != "" && (l.kind == bullet || l.kind == prose && strings.ContainsRune("☐☑☒", mark)) {
+			open = open || status == messages.Pending
+			l.kind, l.mark, l.text = box, mark, strings.TrimLeftFunc(l.text[size:], isDecoration)
+			items, at = append(items, l), append(at, i)
+		}
+	}
+	for i, item := range items {
+		if open && !boxes || item.indent == 0 && !boxes && labelOf(item.text).id.prefix == "t" {
+			r.lines[at[i]] = item
+		}
+	}
+}

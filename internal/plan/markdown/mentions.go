@@ -1,0 +1,162 @@
+package markdown
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"taskhelix/internal/plan/draft"
+)
+
+// A mention is an id in running text, or a range of them.
+type mention struct{ first, last id }
+
+type role uint8
+
+const (
+	otherWord role = iota
+	joiner         // keeps a list of ids going
+	taskWord       // says that a number is a task's
+	groupWord      // says that a number is not
+	rangeWord
+	denial // the ids after it are no dependencies
+)
+
+var roles = draft.Vocabulary(map[role]string{
+	joiner:    "and both y e et und 和 と 及",
+	taskWord:  strings.Join(taskWords, " ") + " tasks subtasks story stories",
+	groupWord: "phase phases stage step steps section sections requirement requirements req version",
+	rangeWord: "to through thru",
+	denial:    "none nothing no not parallel independent independently except unlike blocks なし 无 無",
+})
+
+// mentions lists the ids in text, outside parentheses. A tight list ends at the first other word;
+// in a loose one, such a word only stops bare numbers from counting. It returns the text after the list.
+func mentions(text string, tight bool) (found []mention, rest string) {
+	numbers, grouped, ranging, follows := true, false, false, false
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if next, after, ok := cutID(text); ok {
+			switch {
+			case ranging:
+				found[len(found)-1].last = next
+			case numbers || next.prefix != "":
+				found = append(found, mention{next, next})
+			}
+			text, follows, ranging = after, !ranging && (numbers || next.prefix != ""), false
+			continue
+		}
+		switch {
+		case unicode.IsLetter(r) || unicode.IsDigit(r):
+			size = wordSize(text)
+			switch role := roles[strings.ToLower(text[:size])]; {
+			case role == rangeWord && follows:
+				ranging = true
+			case role == taskWord:
+				numbers, grouped = true, false
+			case role == joiner:
+				ranging, follows = false, false
+			case tight || role == denial:
+				return found, text
+			default:
+				numbers, grouped, ranging, follows = false, grouped || role == groupWord, false, false
+			}
+		case r == '(' || r == '（':
+			size = parenthesisSize(text)
+		case strings.HasPrefix(text, ".."), strings.ContainsRune("-–…〜～~", r):
+			size = len(text) - len(strings.TrimLeft(text, ".-–…〜～~"))
+			ranging = follows
+		case strings.ContainsRune(",，、;", r):
+			numbers, ranging, follows = !grouped, false, false
+		case tight && !strings.ContainsRune(" \t`*_#&+/:[", r):
+			return found, text
+		case r == ' ' && follows && tight && strings.HasPrefix(text, " ~"): // an estimate
+			return found, text
+		}
+		text = text[size:]
+	}
+	return found, ""
+}
+
+// wordSize measures a word. One in a script without spaces ends where ASCII begins.
+func wordSize(text string) int {
+	first, _ := utf8.DecodeRuneInString(text)
+	spaceless := first >= '\u3000'
+	end := strings.IndexFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) || spaceless != (r >= '\u3000')
+	})
+	if end < 0 {
+		return len(text)
+	}
+	return end
+}
+
+// parenthesisSize measures a remark in parentheses, or the rest of the text if it never closes.
+func parenthesisSize(text string) int {
+	depth := 0
+	for i, r := range text {
+		switch r {
+		case '(', '（':
+			depth++
+		case ')', '）':
+			if depth--; depth == 0 {
+				return i + utf8.RuneLen(r)
+			}
+		}
+	}
+	return len(text)
+}
+
+// A phrase declares dependencies in the middle of a line.
+type phrase struct {
+	words     string
+	name      fieldName
+	bracketed bool // too common to count unless it opens a bracket
+}
+
+var phrases = []phrase{
+	{"depends upon", dependsField, false}, {"depends on", dependsField, false}, {"depends-on", dependsField, false},
+	{"dependent on", dependsField, false}, {"depends", dependsField, false}, {"dependencies:", dependsField, false},
+	{"dependency:", dependsField, false}, {"deps:", dependsField, false}, {"dep:", dependsField, false},
+	{"blocked by", dependsField, false}, {"blocked-by", dependsField, false},
+	{"依赖", dependsField, false}, {"依賴", dependsField, false}, {"依存", dependsField, false},
+	{"after", dependsField, true}, {"requires", dependsField, true}, {"needs", dependsField, true},
+	{"must precede", blocksField, false}, {"must complete before", blocksField, false},
+	{"must be completed before", blocksField, false}, {"must be done before", blocksField, false},
+	{"blocks:", blocksField, false}, {"blocks", blocksField, true},
+}
+
+var phraseStarts = func() (starts [256]bool) {
+	for _, p := range phrases {
+		starts[p.words[0]], starts[strings.ToUpper(p.words)[0]] = true, true
+	}
+	return starts
+}()
+
+// declarations calls yield for each phrase in text that ids follow. Outside a title the phrase must
+// open a clause, since "T005 depends on T003" is about another task.
+func declarations(text string, inTitle bool, yield func(fieldName, []mention)) {
+	for i := 0; i < len(text); i++ {
+		if !phraseStarts[text[i]] || i > 0 && isLetter(text[i-1]) {
+			continue
+		}
+		for _, p := range phrases {
+			after, ok := cutWord(text[i:], p.words)
+			if !ok {
+				continue
+			}
+			before := strings.TrimRight(text[max(i-16, 0):i], " *_")
+			last, _ := utf8.DecodeLastRuneInString(before)
+			opensClause := before == "" || strings.ContainsRune("([（.;,-–—|", last)
+			denied := strings.HasSuffix(before, "not") || strings.HasSuffix(before, "no longer") || strings.HasSuffix(before, " no")
+			if !denied && (opensClause && (before != "" || !p.bracketed || !inTitle) || inTitle && !p.bracketed) {
+				found, rest := mentions(after, true)
+				if len(found) > 0 {
+					yield(p.name, found)
+				}
+				i = len(text) - len(rest) - 1
+			}
+			break
+		}
+	}
+}

@@ -46,7 +46,7 @@ func readBeads(d *draft.Draft, text string) error {
 		switch {
 		case target == 0 || e.target == "":
 			d.Dangling(e.position, e.target, e.line)
-		case e.kind != "parent-child":
+		case draft.Word(e.kind) != "parentchild":
 			d.Depend(e.position, target, e.line)
 		case task.Parent != 0 && task.Parent != target:
 			d.Warn(e.line, "%s has more than one parent. %s was kept, and %s left out.", d.Label(e.position), d.Label(task.Parent), d.Label(target))
@@ -60,6 +60,7 @@ func readBeads(d *draft.Draft, text string) error {
 // beadsIssues lists the newest version of each issue that is not deleted, and keeps the memories.
 func beadsIssues(d *draft.Draft, text string) ([]*record, error) {
 	var issues []*record
+	var updated []messages.Time
 	indexOf := map[string]int{}
 	for file, err := range values(text) {
 		if err != nil {
@@ -69,26 +70,25 @@ func beadsIssues(d *draft.Draft, text string) ([]*record, error) {
 			r := v.record()
 			id, kind := r.peek("id").text(), r.take("type").text()
 			i, repeated := indexOf[id]
+			at, _ := parseTime(r.peek("updatedat").text())
 			switch {
 			case kind == "memory":
 				keepMemory(d, r)
 			case id == "" && r.peek("title").isEmpty():
 				d.Warn(v.line, "This record is no issue, so it was left out.")
 			case repeated && id != "":
-				was, _ := parseTime(issues[i].peek("updatedat").text())
-				if now, _ := parseTime(r.peek("updatedat").text()); now >= was {
-					issues[i] = r
+				if at >= updated[i] {
+					issues[i], updated[i] = r, at
 				}
 				d.Warn(v.line, "%s is in the file more than once. Its newest version, on line %d, was kept.", draft.Quote(id), issues[i].line)
-			case len(issues) > messages.MaxTasks: // enough for Add to refuse
 			default:
-				indexOf[id], issues = len(issues), append(issues, r)
+				indexOf[id], issues, updated = len(issues), append(issues, r), append(updated, at)
 			}
 		}
 	}
 	kept := issues[:0]
 	for _, r := range issues {
-		if r.peek("status").text() == "tombstone" {
+		if draft.Word(r.peek("status").text()) == "tombstone" {
 			d.Warn(r.line, "%s was deleted in beads, so it was left out.", draft.Quote(r.peek("id").text()))
 		} else {
 			kept = append(kept, r)
@@ -99,7 +99,7 @@ func beadsIssues(d *draft.Draft, text string) ([]*record, error) {
 
 func keepMemory(d *draft.Draft, r *record) {
 	content := r.take("value").text()
-	title, _ := draft.SplitTitle(cmp.Or(r.take("key").text(), content))
+	title := draft.Shorten(cmp.Or(r.take("key").text(), content))
 	switch {
 	case content == "":
 		d.Warn(r.line, "This memory is empty, so it was left out.")
@@ -120,13 +120,13 @@ func takeEdges(d *draft.Draft, r *record, position int) []edge {
 		if v.isObject() {
 			e.target = cmp.Or(link.peek("dependsonid").text(), link.peek("id").text())
 		}
-		switch e.kind {
-		case "waits-for":
+		switch draft.Word(e.kind) {
+		case "waitsfor":
 			d.Warn(v.line, "A waits-for link to %s became a dependency on it.", draft.Quote(e.target))
 			fallthrough
-		case "blocks", "parent-child":
+		case "blocks", "parentchild":
 			edges = append(edges, e)
-		case "conditional-blocks":
+		case "conditionalblocks":
 			d.Warn(v.line, "A conditional-blocks link to %s has no equal here, so it is only in the metadata.", draft.Quote(e.target))
 			fallthrough
 		default:
@@ -145,7 +145,7 @@ func beadsTask(d *draft.Draft, r *record) messages.PlanTask {
 	task.Code = r.take("id").text()
 	task.Title = r.takeTitle(d, task.Code)
 	task.Description = r.takeDescription("Design", "Acceptance criteria", "Notes")
-	if r.peek("status").text() == "hooked" {
+	if draft.Word(r.peek("status").text()) == "hooked" {
 		task.Status = messages.InProgress
 	} else {
 		task.Status = r.takeStatus(d, beadsStatuses)

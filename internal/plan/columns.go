@@ -103,13 +103,15 @@ func joinList(items []string) string {
 var count = regexp.MustCompile(`^(\d{1,3}(?:[,.' \x{a0}\x{202f}’]\d{3})+|\d+)(?:[.,]0{1,2})?$`)
 
 func countColumn(name string, field func(*row) *int) column {
-	read := func(r *row, cell string) (err error) {
+	read := func(r *row, cell string) error {
 		if found := count.FindStringSubmatch(cell); found != nil {
 			cell = draft.Word(found[1])
 		}
-		if *field(r), err = strconv.Atoi(cell); err != nil || *field(r) < 0 {
-			return errors.New("Write a whole number")
+		number, err := strconv.ParseUint(cell, 10, 31)
+		if err != nil {
+			return errors.New("Write a whole number below two billion")
 		}
+		*field(r) = int(number)
 		return nil
 	}
 	return column{name, "", read, func(r *row) string { return numberText(*field(r)) }}

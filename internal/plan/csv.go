@@ -38,6 +38,9 @@ func findLayout(text string) (best layout) {
 	number, start := 0, 0
 	for line := range strings.Lines(draft.Clip(text, headBytes)) {
 		for _, separator := range ",;\t|" {
+			if separator != ',' && !strings.ContainsRune(line, separator) {
+				continue
+			}
 			r := newCSVReader(line, separator)
 			r.LazyQuotes = true
 			if names, err := r.Read(); err == nil && (len(names) > 1 || separator == ',') {
@@ -46,7 +49,7 @@ func findLayout(text string) (best layout) {
 				}
 			}
 		}
-		if best.has("title") && len(best.at) > 1 {
+		if best.has("title") && len(best.at) > 1 || markdown.HasBoxes(line) {
 			break
 		}
 		if number, start = number+1, start+len(line); number == headLines {
@@ -101,6 +104,9 @@ func readCSV(d *draft.Draft, text string) error {
 	}
 	if title := strings.Trim(text[:l.start], " \t\r\n,;\""); title != "" && !strings.HasPrefix(strings.ToLower(title), "sep=") {
 		d.Warn(1, "The header is on line %d. What is above it was not read as tasks.", l.line)
+	}
+	if strings.Trim(text[l.end:], " \t\r\n,;") == "" && len(l.at) < len(columns) { // but an empty project's export reads back
+		return messages.Invalid.Errorf("Line %d: The file has a header and no rows. Add a row for each task.", l.line)
 	}
 	t := newTable(d)
 	t.header = l.header
@@ -158,5 +164,5 @@ func readTypedRow(raw string, separator rune) ([]string, error) {
 var paddedQuote = regexp.MustCompile(`" +([,;\t|\r\n]|$)`)
 
 func (t *table) repeatsHeader(cells []string) bool {
-	return len(cells) > 1 && slices.EqualFunc(cells, t.names, func(cell, name string) bool { return cell == strings.TrimSpace(name) })
+	return len(cells) > 1 && slices.Equal(cells, t.names)
 }

@@ -33,7 +33,7 @@ func readExport(d *draft.Draft, text string) error {
 	var file export
 	err := json.Unmarshal([]byte(text), &file)
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return jsonError(text, 0, err)
+		return jsonError(text, 0)
 	}
 	if file.Version > exportVersion {
 		return messages.Invalid.Errorf("This export is of version %d, and this taskhelix reads version %d. Upgrade taskhelix.", file.Version, exportVersion)

@@ -62,5 +62,6 @@ func mermaidText(text string) string {
 			fmt.Fprintf(&out, "#%d;", r)
 		}
 	}
-	return out.String()
+	// Mermaid takes "direction LR" for a statement, even between quotes.
+	return strings.ReplaceAll(out.String(), "direction ", "direction#32;")
 }

@@ -74,10 +74,14 @@ func Read(data []byte, options Options) (messages.Plan, error) {
 	if err != nil {
 		return messages.Plan{}, err
 	}
+	source := text
+	if format != formatMarkdown {
+		text = unfenced(text)
+	}
 	if format == "" || format == formatJSON && isJSON(text) {
 		format = recognise(text)
 	}
-	d := &draft.Draft{Plan: messages.Plan{Format: format, Source: text}}
+	d := &draft.Draft{Plan: messages.Plan{Format: format, Source: source}}
 	if options.Progress != nil {
 		total := lineAt(text, len(text)-1)
 		d.Progress = func(line int) { options.Progress(min(line, total), total) }
@@ -87,7 +91,7 @@ func Read(data []byte, options Options) (messages.Plan, error) {
 		return messages.Plan{}, err
 	}
 	if format != formatJSON {
-		d.Name, _ = draft.SplitTitle(cmp.Or(d.Name, nameOfFile(options.Filename)))
+		d.Name = draft.Shorten(cmp.Or(d.Name, nameOfFile(options.Filename)))
 	}
 	return d.Finish(options.Order)
 }
@@ -113,7 +117,7 @@ func decode(data []byte) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	text := string(data)
 	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return "", messages.Invalid.Errorf(`Line %d: The file is not valid UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8"), and try again.`,
+		return "", messages.Invalid.Errorf(`Line %d: The file has bytes that are not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8"), and try again.`,
 			lineAt(text, strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 })))
 	}
 	if strings.TrimSpace(text) == "" {
@@ -124,6 +128,16 @@ func decode(data []byte) (string, error) {
 
 func lineAt(text string, offset int) int {
 	return 1 + strings.Count(text[:min(max(offset, 0), len(text))], "\n")
+}
+
+// unfenced blanks the code fence round JSON or CSV that was copied from a chat.
+func unfenced(text string) string {
+	opener, body, _ := strings.Cut(text, "\n")
+	body, closed := strings.CutSuffix(strings.TrimSpace(body), "\n```")
+	if closed && strings.HasPrefix(opener, "```") && recognise(body) != formatMarkdown {
+		return "\n" + body
+	}
+	return text
 }
 
 func recognise(text string) string {

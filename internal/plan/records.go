@@ -25,7 +25,7 @@ type member struct {
 }
 
 func (v value) record() *record {
-	r := &record{line: v.line}
+	r := &record{line: v.line, members: make([]member, 0, 8)}
 	for key, value := range v.members() {
 		r.members = append(r.members, member{key, draft.Word(key), value})
 	}
@@ -83,7 +83,7 @@ func (r *record) takeTitle(d *draft.Draft, code string) string {
 	title := r.take("title").text()
 	if title == "" {
 		first, _, _ := strings.Cut(r.peek("description").text(), "\n")
-		title, _ = draft.SplitTitle(cmp.Or(first, code, "Untitled"))
+		title = draft.Shorten(cmp.Or(first, code, "Untitled"))
 		d.Warn(r.line, "This task has no title, so it is called %s.", draft.Quote(title))
 	}
 	return title
@@ -140,10 +140,18 @@ func jsonText(v any) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// parseTime reads a date that starts with its year; without a zone it is in UTC.
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04",
+	"2006-1-2", "2006-1-2 15:04", "2006-1-2 15:04:05", "2006-1-2 15:04:05Z07:00", "2006-1-2 15:04:05 Z0700",
+	"2006/1/2", "2006/1/2 15:04", "2006/1/2 15:04:05", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006",
+}
+
+// parseTime reads the dates whose day cannot be taken for the month. Without a zone they are in UTC.
 func parseTime(text string) (messages.Time, bool) {
-	text = strings.Replace(strings.Replace(text, " ", "T", 1), "/", "-", 2)
-	for _, layout := range []string{time.RFC3339, "2006-1-2T15:04:05", "2006-1-2T15:04", "2006-1-2"} {
+	if text == "" {
+		return 0, false
+	}
+	for _, layout := range timeLayouts {
 		if t, err := time.Parse(layout, text); err == nil && t.UTC().Year() >= 1 && t.UTC().Year() <= 9999 {
 			return messages.At(t), true
 		}

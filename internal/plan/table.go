@@ -14,6 +14,9 @@ import (
 	"taskhelix/messages"
 )
 
+// maxHeaderBytes bounds a name that every row may repeat in its metadata.
+const maxHeaderBytes = 100
+
 // A header says what each cell of a row holds. Cells in no column of ours go into the metadata.
 type header struct {
 	names   []string
@@ -23,17 +26,18 @@ type header struct {
 }
 
 func newHeader(names []string) header {
-	h := header{names: slices.Clone(names), columns: make([]*column, len(names)), at: map[string]int{}, id: -1}
+	h := header{names: make([]string, len(names)), columns: make([]*column, len(names)), at: map[string]int{}, id: -1}
 	cells := map[string]int{}
 	for i, name := range slices.Backward(names) {
-		word := draft.Word(name)
-		if strings.TrimSpace(name) == "#" {
+		h.names[i] = draft.Clip(strings.TrimSpace(name), maxHeaderBytes)
+		word := draft.Word(h.names[i])
+		if h.names[i] == "#" {
 			word = "id"
 		}
 		cells[word] = i
 	}
 	for c := range columns {
-		for _, word := range append([]string{draft.Word(columns[c].name)}, strings.Fields(columns[c].aliases)...) {
+		for word := range strings.FieldsSeq(draft.Word(columns[c].name) + " " + columns[c].aliases) {
 			if i, ok := cells[word]; ok {
 				h.columns[i], h.at[columns[c].name] = &columns[c], i
 				break
@@ -74,7 +78,7 @@ func (t *table) addRow(line int, cells []string) error {
 	for i, cell := range cells {
 		var name string
 		if i < len(t.names) {
-			name = strings.TrimSpace(t.names[i])
+			name = t.names[i]
 		}
 		switch {
 		case cell == "":
@@ -85,7 +89,7 @@ func (t *table) addRow(line int, cells []string) error {
 		case draft.Word(name) == "comments":
 			r.Comments = commentsOf(jsonOrText(cell))
 		default:
-			rest.keep(draft.Clip(cmp.Or(name, "column_"+strconv.Itoa(i+1)), 100), jsonText(cell))
+			rest.keep(cmp.Or(name, "column_"+strconv.Itoa(i+1)), jsonText(cell))
 		}
 	}
 	if strings.TrimSpace(r.Title) == "" {
@@ -126,7 +130,7 @@ func (t *table) readCell(r *row, c *column, cell string) bool {
 		return true
 	case errors.Is(err, errUnclear):
 		if !t.unclear[c.name] {
-			t.Warn(r.Line, "%s does not start with its year, so it and the others like it under %s went into the metadata. Write dates as 2026-03-31.", draft.Quote(cell), c.name)
+			t.Warn(r.Line, "%s is no date that can be read for certain, so it and the others like it under %s went into the metadata. Write dates as 2026-03-31.", draft.Quote(cell), c.name)
 		}
 		t.unclear[c.name] = true
 	case t.lenient:

@@ -57,7 +57,7 @@ func readTaskMaster(d *draft.Draft, text string) error {
 	d.Goal = draft.Clip(main.about.peek("description").text(), draft.MaxGoalBytes)
 	for _, t := range tags {
 		if len(tags) > 1 {
-			t.phase = t.name
+			t.phase = draft.Shorten(t.name)
 		}
 		if len(tags) > 1 && t.name != defaultTag {
 			t.prefix = draft.Clip(t.name, 60) + "/"
@@ -128,7 +128,7 @@ func (t *tag) add(list value, parent int, parentID string, depth int) error {
 		r.take("parentid") // often "undefined"; the nesting says it better
 		r.take("parenttaskid")
 		dependencies, subtasks := r.take("dependencies"), value{}
-		if depth < messages.MaxDepth {
+		if depth <= messages.MaxDepth {
 			subtasks = r.take("subtasks")
 		} else if !r.peek("subtasks").isEmpty() {
 			t.Warn(r.line, "This task's subtasks are nested more than %d deep, so they went into its metadata.", messages.MaxDepth)

@@ -3,9 +3,9 @@ package plan
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"taskhelix/internal/plan/draft"
@@ -28,6 +28,7 @@ func jsonFormat(text string) string {
 	if strings.HasPrefix(first.raw, "[") {
 		first.raw = strings.TrimSpace(first.raw[1:])
 	}
+	first.raw = first.raw[:valueSize(first.raw)]
 	format := formatTaskMaster
 	for key, member := range first.members() {
 		switch {
@@ -45,60 +46,73 @@ func jsonFormat(text string) string {
 // values yields each JSON value in a file, or the error that stops it.
 func values(text string) iter.Seq2[value, error] {
 	return func(yield func(value, error) bool) {
-		c := newCursor(value{text, 1})
-		for {
-			v, err := c.next()
-			if errors.Is(err, io.EOF) {
+		offset := 0
+		for v := range (value{text, 1}).split(" \t\r\n") {
+			offset += strings.Index(text[offset:], v.raw)
+			if !json.Valid([]byte(v.raw)) {
+				yield(value{}, jsonError(text, offset))
 				return
 			}
-			if err != nil {
-				err = jsonError(text, c.offset, err)
-			}
-			if !yield(v, err) || err != nil {
+			if offset += len(v.raw); !yield(v, nil) {
 				return
 			}
 		}
 	}
 }
 
-// jsonError explains why the value that follows an offset did not decode.
-func jsonError(text string, offset int, err error) error {
-	at := len(strings.TrimSpace(text)) - 1
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text[offset:]), new(json.RawMessage))); ok {
-		at, err = offset+int(syntax.Offset)-1, syntax
+// jsonError explains why the value at an offset is not valid.
+func jsonError(text string, offset int) error {
+	err := json.Unmarshal([]byte(text[offset:]), new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset += int(syntax.Offset) - 1
 	}
-	return messages.Invalid.Errorf("Line %d: The file is not valid JSON: %v. Correct it there (JSON has no comments or trailing commas), or export it again.", lineAt(text, at), err)
+	return messages.Invalid.Errorf("Line %d: The file is not valid JSON: %v. Correct it there (JSON has no comments or trailing commas), or export it again.", lineAt(text, offset), err)
 }
 
-// A cursor decodes the parts of a value, and keeps count of lines.
-type cursor struct {
-	*json.Decoder
-	text         string
-	offset, line int
-}
-
-func newCursor(v value) *cursor {
-	return &cursor{Decoder: json.NewDecoder(strings.NewReader(v.raw)), text: v.raw, line: v.line}
-}
-
-// A span takes the length of a JSON value, and no copy.
-type span int
-
-func (s *span) UnmarshalJSON(data []byte) error {
-	*s = span(len(data))
-	return nil
-}
-
-func (c *cursor) next() (value, error) {
-	var size span
-	if err := c.Decode(&size); err != nil {
-		return value{}, err
+// split yields the values that stand side by side, with these characters between them.
+// It only finds where each starts and ends, which encoding/json does not tell: that package validates and decodes them.
+func (v value) split(between string) iter.Seq[value] {
+	return func(yield func(value) bool) {
+		for text, line := v.raw, v.line; ; {
+			rest := strings.TrimLeft(text, between)
+			line += strings.Count(text[:len(text)-len(rest)], "\n")
+			next := value{rest[:valueSize(rest)], line}
+			if rest == "" || !yield(next) {
+				return
+			}
+			text, line = rest[len(next.raw):], line+strings.Count(next.raw, "\n")
+		}
 	}
-	end := int(c.InputOffset())
-	start := end - int(size)
-	v := value{c.text[start:end], c.line + strings.Count(c.text[c.offset:start], "\n")}
-	c.offset, c.line = end, v.line+strings.Count(v.raw, "\n")
-	return v, nil
+}
+
+func valueSize(text string) int {
+	if end := strings.IndexAny(text, "\"{[]},: \t\r\n"); end > 0 {
+		return end // a number, or a word such as null
+	} else if end < 0 {
+		return len(text)
+	}
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case !quoted && (c == '{' || c == '['):
+			depth++
+		case !quoted && (c == '}' || c == ']'):
+			depth--
+		}
+		if depth <= 0 && !quoted {
+			return i + 1
+		}
+	}
+	return len(text)
+}
+
+// parts yields an array's elements, or an object's keys and values by turns.
+func (v value) parts() iter.Seq[value] {
+	return value{v.raw[1:max(len(v.raw)-1, 1)], v.line}.split(" \t\r\n,:")
 }
 
 func (v value) isObject() bool { return strings.HasPrefix(v.raw, "{") }
@@ -110,12 +124,14 @@ func (v value) members() iter.Seq2[string, value] {
 		if !v.isObject() {
 			return
 		}
-		c := newCursor(v)
-		for _, err := c.Token(); err == nil && c.More(); {
-			token, _ := c.Token()
-			key, isKey := token.(string)
-			member, err := c.next()
-			if !isKey || err != nil || !yield(key, member) {
+		var key value
+		for part := range v.parts() {
+			switch {
+			case key.raw == "":
+				key = part
+			case yield(key.unquoted(), part):
+				key = value{}
+			default:
 				return
 			}
 		}
@@ -124,40 +140,37 @@ func (v value) members() iter.Seq2[string, value] {
 
 // elements yields an array's elements. Any other value that is not empty counts as a list of one.
 func (v value) elements() iter.Seq[value] {
-	return func(yield func(value) bool) {
-		if v.isEmpty() {
-			return
-		}
-		if !v.isArray() {
-			yield(v)
-			return
-		}
-		c := newCursor(v)
-		for _, err := c.Token(); err == nil && c.More(); {
-			if element, err := c.next(); err != nil || !yield(element) {
-				return
-			}
-		}
+	switch {
+	case v.isArray():
+		return v.parts()
+	case v.isEmpty():
+		return slices.Values([]value{})
 	}
+	return slices.Values([]value{v})
 }
 
 func (v value) isEmpty() bool {
 	return v.raw == "" || v.raw == "null" || v.raw == `""` || v.raw == "[]" || v.raw == "{}"
 }
 
+func (v value) unquoted() string {
+	if !strings.Contains(v.raw, `\`) {
+		return strings.Trim(v.raw, `"`)
+	}
+	var text string
+	_ = json.Unmarshal([]byte(v.raw), &text) // it is valid
+	return text
+}
+
 // text is a string's content, or any other value as written.
 func (v value) text() string {
-	text := v.raw
 	switch {
 	case v.raw == "null":
 		return ""
-	case !strings.HasPrefix(v.raw, `"`):
-	case strings.Contains(v.raw, `\`):
-		_ = json.Unmarshal([]byte(v.raw), &text) // it is valid
-	default:
-		text = v.raw[1 : len(v.raw)-1]
+	case strings.HasPrefix(v.raw, `"`):
+		return strings.TrimSpace(strings.ReplaceAll(v.unquoted(), "\x00", "\ufffd"))
 	}
-	return strings.TrimSpace(strings.ReplaceAll(text, "\x00", "\ufffd"))
+	return strings.TrimSuffix(v.raw, ".0") // as some tools write whole numbers
 }
 
 func (v value) texts() []string {

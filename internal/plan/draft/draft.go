@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"taskhelix/messages"
@@ -54,7 +55,7 @@ func (d *Draft) Add(task messages.PlanTask) (int, error) {
 func (d *Draft) Task(position int) *messages.PlanTask { return &d.Tasks[position-1] }
 
 // Label names a task in a message.
-func (d *Draft) Label(position int) string {
+func (d *Draft) Label(position int) Quote {
 	task := d.Task(position)
 	return Quote(cmp.Or(task.Code, task.Title))
 }
@@ -126,7 +127,12 @@ type note struct {
 
 func (n *notes) add(limit, line int, format string, args []any) {
 	if n.count++; n.count <= limit {
-		n.kept = append(n.kept, note{line, fmt.Sprintf(format, args...)})
+		next := note{line, fmt.Sprintf(format, args...)}
+		if slices.Contains(n.kept, next) {
+			n.count--
+		} else {
+			n.kept = append(n.kept, next)
+		}
 	}
 }
 
@@ -149,10 +155,13 @@ func at(line int) string {
 	return fmt.Sprintf("Line %d: ", line)
 }
 
-// Quote shows a user's text in a message: short, and on one line.
-func Quote(text string) string {
-	if short := Clip(text, 80); short != text {
-		text = short + "…"
+// A Quote shows a user's text in a message: short, and on one line.
+type Quote string
+
+func (q Quote) String() string {
+	text := Clip(string(q), 80)
+	if len(text) < len(q) {
+		text += "…"
 	}
-	return fmt.Sprintf("%q", text)
+	return strconv.Quote(text)
 }

@@ -42,7 +42,7 @@ func (d *Draft) rootParents() {
 			case onPath:
 				d.report(task.Line, parentCycle, d.Label(position))
 				task.Parent = 0
-			case messages.MaxDepth:
+			case messages.MaxDepth + 1: // the parent has MaxDepth ancestors already
 				d.report(task.Line, tooDeep, d.Label(position))
 				task.Parent = d.Task(task.Parent).Parent
 			}

@@ -6,24 +6,26 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"taskhelix/messages"
 )
 
 const (
-	maxCodeBytes = 100
+	maxCodeBytes    = 100
+	maxPatternBytes = 1024
 	// MaxGoalBytes bounds Plan.Goal.
 	MaxGoalBytes = 1000
 )
 
 var (
-	badCode = fault{messages.Invalid, "The code %s is over 100 bytes or has a line break.",
-		"Shorten it.", "The task gets a new code."}
+	badCode = fault{messages.Invalid, "The code %s is over 100 bytes, is not one line, or looks like an id.",
+		"Choose another.", "The task gets a new code."}
 	repeatedCode = fault{messages.Invalid, "The code %s is used twice.",
 		"Give each task its own.", ""}
-	longText = fault{messages.TooLarge, "The %s of %s is over 64 KB.",
-		"Shorten it, or link to a file.", "It was cut; the whole text stays in the PRD."}
+	longText = fault{messages.TooLarge, "The %s of %s is too long.",
+		"Shorten it; a text may have 64 KB.", "It was cut; the whole text stays in the PRD."}
 	longList = fault{messages.TooLarge, "The %s of %s are more than 1,000.",
 		"Split the task.", "The first 1,000 were kept."}
 	badMetadata = fault{messages.Invalid, "The metadata of %s is not a JSON object.",
@@ -41,8 +43,14 @@ func Clip(text string, bytes int) string {
 	return text[:bytes]
 }
 
-// SplitTitle cuts text that is too long for a title, between words if it can.
-func SplitTitle(text string) (title, rest string) {
+// Shorten cuts text to the length of a title.
+func Shorten(text string) string {
+	title, _ := splitTitle(text)
+	return title
+}
+
+// splitTitle cuts text that is too long for a title, between words if it can.
+func splitTitle(text string) (title, rest string) {
 	if len(text) <= messages.MaxTitleChars {
 		return text, ""
 	}
@@ -63,7 +71,8 @@ func (d *Draft) separateCodes() {
 	first := make(map[string]int, len(d.Tasks))
 	for i := range slices.Backward(d.Tasks) {
 		task := &d.Tasks[i]
-		if len(task.Code) > maxCodeBytes || strings.ContainsAny(task.Code, "\r\n") {
+		task.Code = strings.TrimSpace(task.Code)
+		if len(task.Code) > maxCodeBytes || strings.ContainsFunc(task.Code, unicode.IsControl) || messages.ProjectOf(strings.ToLower(task.Code)) != "" {
 			d.report(task.Line, badCode, Quote(task.Code))
 			task.Code = ""
 		}
@@ -82,7 +91,7 @@ func (d *Draft) separateCodes() {
 		}
 		first[strings.ToLower(task.Code)] = i
 		renamed := repeatedCode
-		renamed.repair = "This task is now " + strings.ReplaceAll(Quote(task.Code), "%", "%%") + "."
+		renamed.repair = "This task is now " + strings.ReplaceAll(Quote(task.Code).String(), "%", "%%") + "."
 		d.report(task.Line, renamed, Quote(repeated))
 	}
 }
@@ -90,43 +99,48 @@ func (d *Draft) separateCodes() {
 // fit brings a task within the limits of the wire contract.
 func (d *Draft) fit(position int) {
 	task := d.Task(position)
-	if title, rest := SplitTitle(task.Title); title != task.Title {
+	if Shorten(task.Title) != task.Title {
+		title, rest := splitTitle(strings.TrimSpace(task.Title))
 		task.Title, task.Description = title, strings.TrimSpace(rest+"\n\n"+task.Description)
 		d.Warn(task.Line, "The title is over %d characters, so it runs on into the description.", messages.MaxTitleChars)
 	}
-	text := func(name string, text *string) {
-		if len(*text) > messages.MaxTextBytes {
+	cut := func(name string, text *string, to string) {
+		if len(to) < len(*text) {
 			d.report(task.Line, longText, name, d.Label(position))
-			*text = Clip(*text, messages.MaxTextBytes)
+			*text = to
 		}
 	}
-	list := func(name string, list *[]string) {
+	text := func(name string, text *string) { cut(name, text, Clip(*text, messages.MaxTextBytes)) }
+	word := func(name string, text *string) { cut(name, text, Shorten(*text)) }
+	list := func(name string, list *[]string, itemBytes int) {
 		*list = firstItems(d, position, name, *list)
-		for i := range *list {
-			text("text in the "+name, &(*list)[i])
+		for i, item := range *list {
+			cut("text in the "+name, &(*list)[i], Clip(item, itemBytes))
 		}
 	}
 	text("description", &task.Description)
 	text("phase", &task.Phase)
-	text("agent", &task.Agent)
-	text("role", &task.Role)
-	text("model", &task.Model)
+	word("agent", &task.Agent)
+	word("role", &task.Role)
+	word("model", &task.Model)
 	text("assignee", &task.Assignee)
 	text("doc_path", &task.DocPath)
 	text("commit_id", &task.CommitID)
-	list("tags", &task.Tags)
-	list("decision_refs", &task.DecisionRefs)
-	list("issue_refs", &task.IssueRefs)
-	list("files", &task.Files)
-	list("changed_files", &task.ChangedFiles)
+	list("tags", &task.Tags, messages.MaxTextBytes)
+	list("decision_refs", &task.DecisionRefs, messages.MaxTextBytes)
+	list("issue_refs", &task.IssueRefs, messages.MaxTextBytes)
+	list("files", &task.Files, maxPatternBytes)
+	list("changed_files", &task.ChangedFiles, messages.MaxTextBytes)
 	task.DependsOn = firstItems(d, position, "dependencies", task.DependsOn)
 	task.Checklist = firstItems(d, position, "checklist items", task.Checklist)
 	for i := range task.Checklist {
 		text("checklist item", &task.Checklist[i].Text)
 	}
 	for i := range task.Comments {
-		text("comment", &task.Comments[i].Text)
-		text("comment's author", &task.Comments[i].Agent)
+		if !d.Strict { // a project's own comments may be longer, by the words that it adds
+			text("comment", &task.Comments[i].Text)
+		}
+		word("comment's author", &task.Comments[i].Agent)
 	}
 	d.fitMetadata(position)
 }

@@ -44,7 +44,10 @@ func (n *Names) Alias(position int, title string) {
 func keys(parts []string) []string {
 	keys := make([]string, len(parts))
 	for i, part := range parts {
-		keys[i] = strings.ToLower(strings.Join(strings.Fields(strings.Trim(unmarked.Replace(part), " \t._\"'“”")), " "))
+		if strings.ContainsAny(part, "*`’\t\n") || strings.Contains(part, "  ") {
+			part = strings.Join(strings.Fields(unmarked.Replace(part)), " ")
+		}
+		keys[i] = strings.ToLower(strings.Trim(part, " ._\"'“”"))
 	}
 	return keys
 }

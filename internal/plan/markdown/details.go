@@ -2,12 +2,75 @@ package markdown
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
+
+func (o *outline) check(position int, mark rune, text string) {
+	task := o.Task(position)
+	if text = o.literal(text, plainTitle); text != "" || o.dialect == exported {
+		task.Checklist = append(task.Checklist, messages.CheckItem{Text: text, Done: marks[string(mark)] == messages.Completed})
+	}
+}
+
+// readDetail gives a line to the box that it is under, or else to the heading.
+func (o *outline) readDetail(l, above *line) {
+	adjoins := l.blanks == 0 && l != above
+	switch {
+	case l.kind == rule && l.indent == 0:
+		if o.boxes = nil; o.dialect == exported {
+			o.section = nil
+		}
+	case l.kind == quote && (adjoins || l.indent == 0), l.kind == prose && adjoins && above.kind != fenced, l.kind == fenced && above.kind == fenced:
+		// A line that runs on from the one above needs no indent.
+	default:
+		o.boxes = closeFrom(o.boxes, l.indent)
+	}
+	position := innermost(o.boxes)
+	if len(o.boxes) == 0 {
+		position = innermost(o.headings)
+	}
+	if position == 0 {
+		if _, _, boxed := quotedBox(l); boxed {
+			o.leftOut(int(l.number), 1, "in a quotation")
+		}
+		return
+	}
+	if adjoins && (above.kind == wrapped || o.Task(position).Line == int(above.number)) && len(o.boxes) > 0 && o.wraps(l, o.Task(position).Title) {
+		o.Task(position).Title += " " + l.text
+		l.kind = wrapped
+		return
+	}
+	if mark, text, boxed := quotedBox(l); boxed && len(o.boxes) > 0 {
+		o.check(position, mark, text)
+	} else if l.kind == fenced || !o.readField(position, l) {
+		o.describe(position, l)
+	}
+}
+
+func quotedBox(l *line) (mark rune, text string, ok bool) {
+	if item, bulleted := cutBullet(l.text); l.kind == quote && bulleted {
+		return cutBox(item)
+	}
+	return 0, "", false
+}
+
+// wraps reports whether a line is the rest of the title above it.
+func (o *outline) wraps(l *line, title string) bool {
+	first, _ := utf8.DecodeRuneInString(l.text)
+	return !o.Strict && l.kind == prose && len(title)+len(l.text) < messages.MaxTitleChars &&
+		(unicode.IsLower(first) || first == '`' || first == '(') && !strings.Contains(draft.Clip(l.text, 24), ":") && !strings.HasSuffix(title, ".")
+}
+
+func (o *outline) describe(position int, l *line) {
+	o.items[position-1].body = append(o.items[position-1].body, l)
+}
 
 // readField applies a line that is a field, and reports whether the description can do without it.
 func (o *outline) readField(position int, l *line) bool {
@@ -58,8 +121,8 @@ func (o *outline) readExportedField(task *messages.PlanTask, f field, line int) 
 	case priorityField:
 		task.Priority, ok = draft.Priority(value)
 	case stageField:
-		stage, err := strconv.Atoi(value)
-		task.Stage, o.Staged, ok = stage, true, err == nil && stage >= 0
+		stage, err := strconv.ParseUint(value, 10, 31)
+		task.Stage, o.Staged, ok = int(stage), true, err == nil
 	case phaseField:
 		task.Phase = value
 	case assigneeField:
@@ -75,9 +138,26 @@ func (o *outline) readExportedField(task *messages.PlanTask, f field, line int) 
 	return true
 }
 
+// withoutBareChecklist drops a checklist that is all in one run. Steps with text between them stay, to head it.
+func withoutBareChecklist(body []*line) []*line {
+	isBox := func(l *line) bool { return l.kind == box }
+	from := slices.IndexFunc(body, isBox)
+	if from < 0 {
+		return body
+	}
+	to := from
+	for to < len(body) && isBox(body[to]) {
+		to++
+	}
+	if slices.ContainsFunc(body[to:], isBox) {
+		return body
+	}
+	return slices.Delete(body, from, to)
+}
+
 // description joins a task's lines, less the indent or quote marks that only place them under it.
 func (o *outline) description(it *item) string {
-	body := it.body
+	body := withoutBareChecklist(it.body)
 	for len(body) > 0 && body[len(body)-1].kind == rule {
 		body = body[:len(body)-1]
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"taskhelix/internal/plan/draft"
 )
 
 // An id is a task's number in its file: T004, 2.1, US-002, t019.1.
@@ -92,10 +94,18 @@ func cutWord(text string, words ...string) (rest string, ok bool) {
 	return text, false
 }
 
+// idSuffix is the rest of an id such as T004-A or T1-2, where a task's own id cannot be a range.
+var idSuffix = regexp.MustCompile(`^-(?:[A-Za-z]?\d+[a-z]?|[A-Z]{1,2}|[a-z])\b`)
+
 const separators = " \t:：.-–—)|、"
 
 // labelOf reads "T004 Title", "**2.1** Title", "[US-2] Title", "Task 3: Title" and the like.
 func labelOf(text string) label {
+	if rest, parallel := strings.CutPrefix(text, "[P] "); parallel && !strings.HasPrefix(rest, "[P]") {
+		found := labelOf(rest)
+		found.title = "[P] " + found.title
+		return found
+	}
 	body := strings.TrimLeft(text, "*`[")
 	wrapper := text[:len(text)-len(body)]
 	worded := false
@@ -105,6 +115,9 @@ func labelOf(text string) label {
 	found, rest, ok := cutID(body)
 	if !ok {
 		return label{}
+	}
+	if suffix := idSuffix.FindString(draft.Clip(rest, 12)); suffix != "" && found.prefix != "" {
+		found.text, rest = found.text+suffix, rest[len(suffix):]
 	}
 	if found.prefix == "" && !worded {
 		number, _, dotted := strings.Cut(found.text, ".")
@@ -121,7 +134,7 @@ func labelOf(text string) label {
 		title = closing
 	}
 	next, _ := utf8.DecodeRuneInString(title)
-	if title != "" && !strings.ContainsRune(separators, next) && !strings.HasPrefix(rest, ":") && next < unicode.MaxLatin1 && !strings.HasPrefix(title, "* ") {
+	if title != "" && !strings.ContainsRune(separators, next) && !strings.HasPrefix(rest, ":") && next < unicode.MaxLatin1 {
 		return label{} // part of a word or a path
 	}
 	if title = trimSeparators(title); wrapper != "" { // the emphasis closes later

@@ -35,6 +35,7 @@ const (
 	bullet
 	box
 	quote
+	wrapped // the rest of a title
 	fenced
 	hidden // a comment, front matter, a heading's underline, a legend
 )
@@ -79,7 +80,7 @@ func (l *line) classify() {
 		return
 	}
 	item, bulleted := cutBullet(l.text)
-	if mark, rest, ok := cutBox(item); ok && (bulleted || mark == ' ' || mark == 'x') {
+	if mark, rest, ok := cutBox(item); ok && (bulleted || strings.ContainsRune(" x~-", mark)) {
 		l.kind, l.mark, l.text = box, mark, rest
 	} else if bulleted && strings.Trim(item, "-* ") != "" {
 		l.kind, l.text = bullet, item

@@ -139,3 +139,44 @@ func (r *reader) boxEmoji() {
 		}
 	}
 }
+
+// cutOptional reads Kiro's asterisk after a box.
+func cutOptional(text string) (rest string, optional bool) {
+	if rest, optional = strings.CutPrefix(text, "* "); !optional {
+		rest, optional = strings.CutPrefix(text, `\* `)
+	}
+	return strings.TrimSpace(rest), optional
+}
+
+var (
+	leadingLabel = regexp.MustCompile("^[*`]*(\\[[^\\[\\]]+\\]|\\(P\\))[*`]*\\s*")
+	storyLabel   = regexp.MustCompile(`^\[US-?\d+(?:[+,/& ]+US-?\d+)*\]$`)
+)
+
+// cutLabels takes [P] and [US1] from among the labels that start a title, and reports whether it is parallel.
+func cutLabels(task *messages.PlanTask) (parallel bool) {
+	var others strings.Builder
+	title := task.Title
+	for strings.IndexAny(title, "[(*`") == 0 {
+		found := leadingLabel.FindStringSubmatch(draft.Clip(title, 60))
+		if found == nil {
+			break
+		}
+		switch label := found[1]; {
+		case label == "[P]" || label == "(P)":
+			parallel = true
+		case storyLabel.MatchString(label):
+			task.Tags = append(task.Tags, strings.FieldsFunc(label, func(r rune) bool { return strings.ContainsRune("[]+,/& ", r) })...)
+		default:
+			others.WriteString(found[0])
+		}
+		title = title[len(found[0]):]
+	}
+	for _, label := range []string{" (P)", " [P]"} {
+		if rest, ok := strings.CutSuffix(title, label); ok {
+			title, parallel = rest, true
+		}
+	}
+	task.Title = others.String() + title
+	return parallel
+}

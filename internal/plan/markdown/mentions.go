@@ -33,17 +33,19 @@ var roles = draft.Vocabulary(map[role]string{
 // mentions lists the ids in text, outside parentheses. A tight list ends at the first other word;
 // in a loose one, such a word only stops bare numbers from counting. It returns the text after the list.
 func mentions(text string, tight bool) (found []mention, rest string) {
-	numbers, grouped, ranging, follows := true, false, false, false
+	numbers := true           // a bare number would be an id
+	var named, grouped bool   // a taskWord has come; a groupWord has
+	var follows, ranging bool // an id has just come; and then a dash
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
 		if next, after, ok := cutID(text); ok {
-			switch {
-			case ranging:
+			counts := next.prefix != "" || numbers && (named || !isQuantity(next, after))
+			if ranging {
 				found[len(found)-1].last = next
-			case numbers || next.prefix != "":
+			} else if counts {
 				found = append(found, mention{next, next})
 			}
-			text, follows, ranging = after, !ranging && (numbers || next.prefix != ""), false
+			text, follows, ranging = after, counts && !ranging, false
 			continue
 		}
 		switch {
@@ -53,7 +55,7 @@ func mentions(text string, tight bool) (found []mention, rest string) {
 			case role == rangeWord && follows:
 				ranging = true
 			case role == taskWord:
-				numbers, grouped = true, false
+				numbers, named, grouped = true, true, false
 			case role == joiner:
 				ranging, follows = false, false
 			case tight || role == denial:
@@ -76,6 +78,13 @@ func mentions(text string, tight bool) (found []mention, rest string) {
 		text = text[size:]
 	}
 	return found, ""
+}
+
+// isQuantity reports whether a whole number counts the word after it, as in "3 retries".
+func isQuantity(number id, after string) bool {
+	word := strings.TrimPrefix(after, " ")
+	size := wordSize(word)
+	return number.depth() == 0 && size > 0 && roles[strings.ToLower(word[:size])] == otherWord
 }
 
 // wordSize measures a word. One in a script without spaces ends where ASCII begins.

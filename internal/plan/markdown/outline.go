@@ -2,11 +2,9 @@ package markdown
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
@@ -97,8 +95,7 @@ func (o *outline) readHeading(l *line) error {
 	case around != 0:
 		o.describe(around, l)
 	case l != o.title:
-		o.section = newSection(o.section, l)
-		o.section.title = o.literal(l.text, plainTitle)
+		o.section = newSection(o.section, l, o.literal(l.text, plainTitle))
 	}
 	return nil
 }
@@ -106,7 +103,9 @@ func (o *outline) readHeading(l *line) error {
 func (o *outline) readUnit(l *line, unit label, around int) error {
 	task := messages.PlanTask{Line: int(l.number), Parent: around}
 	_, leading := cutHeadingStatus(draft.Clip(l.text, 8))
-	task.Title, task.Status = cutHeadingStatus(unit.title)
+	if task.Title = unit.title; unit.id.text != "" || !strings.HasSuffix(unit.title, ")") {
+		task.Title, task.Status = cutHeadingStatus(unit.title)
+	}
 	task.Status = cmp.Or(task.Status, leading)
 	if strings.HasPrefix(l.text, "~~") {
 		task.Title, task.Status = strings.Replace(task.Title, "~~", "", 1), cmp.Or(task.Status, messages.Completed)
@@ -126,6 +125,7 @@ func (o *outline) readBox(l *line) error {
 	switch {
 	case around != 0 && o.dialect == headed:
 		o.check(around, l.mark, text)
+		o.describe(around, l)
 		return nil
 	case len(o.boxes) > 0 && innermost(o.boxes) == 0, len(o.boxes) == 0 && o.isCheck(label, hasID):
 		o.boxes = append(o.boxes, opened{0, l.indent})
@@ -177,14 +177,6 @@ func (o *outline) reportSkipped() {
 	o.skipped.line, o.skipped.count = 0, 0
 }
 
-// cutOptional reads Kiro's asterisk after a box.
-func cutOptional(text string) (rest string, optional bool) {
-	if rest, optional = strings.CutPrefix(text, "* "); !optional {
-		rest, optional = strings.CutPrefix(text, `\* `)
-	}
-	return strings.TrimSpace(rest), optional
-}
-
 // add makes a task, unless the file has listed it before, and returns its position.
 func (o *outline) add(task messages.PlanTask, it item) (int, error) {
 	it.section, task.Code = o.section, it.id.text
@@ -193,8 +185,8 @@ func (o *outline) add(task messages.PlanTask, it item) (int, error) {
 		task.Code, task.Title = cutCode(task.Title)
 	} else {
 		written := task.Title
-		parallel = cutMarkers(&task)
-		task.Title = cmp.Or(plainTitle(task.Title), it.id.text, written)
+		parallel = cutLabels(&task)
+		task.Title = cmp.Or(plainTitle(task.Title), it.id.text, strings.TrimSpace(written), "Untitled")
 		if it.id.text != "" && o.dialect == listed {
 			it.alias = it.id.text + " " + written
 		}
@@ -220,32 +212,8 @@ func (o *outline) add(task messages.PlanTask, it item) (int, error) {
 	o.items = append(o.items, it)
 	o.byKey[key] = position
 	o.Place(position).Parallel = parallel
-	if o.dialect != exported && !o.Strict {
-		o.references = append(o.references, reference{position, task.Line, field{value: task.Title}, true})
-	}
 	return position, nil
 }
-
-// cutMarkers takes [P] and [US1] from the start of a title, and reports whether it is parallel.
-func cutMarkers(task *messages.PlanTask) (parallel bool) {
-	for strings.HasPrefix(task.Title, "[") || strings.HasPrefix(task.Title, "(") {
-		found := marker.FindStringSubmatch(draft.Clip(task.Title, 60))
-		if found == nil {
-			break
-		}
-		parallel = parallel || found[1] == ""
-		task.Tags = append(task.Tags, strings.FieldsFunc(found[1], func(r rune) bool { return strings.ContainsRune("+,/& ", r) })...)
-		task.Title = task.Title[len(found[0]):]
-	}
-	title, last := strings.CutSuffix(task.Title, " (P)")
-	if !last {
-		title, last = strings.CutSuffix(task.Title, " [P]")
-	}
-	task.Title = title
-	return parallel || last
-}
-
-var marker = regexp.MustCompile(`^(?:\[P\]|\(P\)|\[(US-?\d+(?:[+,/& ]+US-?\d+)*)\])\s+`)
 
 // relisted reports whether a task only repeats an earlier one in another section, and updates that one.
 func (o *outline) relisted(position int, again messages.PlanTask, it item) bool {
@@ -295,68 +263,12 @@ func (o *outline) parentByNumber(child id, byIndent int) int {
 	return byIndent
 }
 
-func (o *outline) check(position int, mark rune, text string) {
-	task := o.Task(position)
-	if text = o.literal(text, plainTitle); text != "" || o.dialect == exported {
-		task.Checklist = append(task.Checklist, messages.CheckItem{Text: text, Done: marks[string(mark)] == messages.Completed})
-	}
-}
-
-// readDetail gives a line to the box that it is under, or else to the heading.
-func (o *outline) readDetail(l, above *line) {
-	adjoins := l.blanks == 0 && l != above
-	switch {
-	case l.kind == rule && l.indent == 0:
-		if o.boxes = nil; o.dialect == exported {
-			o.section = nil
-		}
-	case l.kind == quote && (adjoins || l.indent == 0), l.kind == prose && adjoins && above.kind != fenced, l.kind == fenced && above.kind == fenced:
-		// A line that runs on from the one above needs no indent.
-	default:
-		o.boxes = closeFrom(o.boxes, l.indent)
-	}
-	position := innermost(o.boxes)
-	if len(o.boxes) == 0 {
-		position = innermost(o.headings)
-	}
-	if position == 0 {
-		if _, _, boxed := quotedBox(l); boxed {
-			o.leftOut(int(l.number), 1, "in a quotation")
-		}
-		return
-	}
-	if adjoins && above.kind == box && len(o.boxes) > 0 && o.wraps(l) && o.Task(position).Line == int(above.number) {
-		o.Task(position).Title += " " + l.text
-		o.references = append(o.references, reference{position, int(l.number), field{value: o.Task(position).Title}, true})
-		return
-	}
-	if mark, text, boxed := quotedBox(l); boxed && len(o.boxes) > 0 {
-		o.check(position, mark, text)
-	} else if l.kind == fenced || !o.readField(position, l) {
-		o.describe(position, l)
-	}
-}
-
-func quotedBox(l *line) (mark rune, text string, ok bool) {
-	if item, bulleted := cutBullet(l.text); l.kind == quote && bulleted {
-		return cutBox(item)
-	}
-	return 0, "", false
-}
-
-// wraps reports whether a line is the rest of the title above it.
-func (o *outline) wraps(l *line) bool {
-	first, _ := utf8.DecodeRuneInString(l.text)
-	return !o.Strict && l.kind == prose && unicode.IsLower(first) && !strings.Contains(draft.Clip(l.text, 24), ":")
-}
-
-func (o *outline) describe(position int, l *line) {
-	o.items[position-1].body = append(o.items[position-1].body, l)
-}
-
 func (o *outline) finishTask(position int) {
 	task, it := o.Task(position), &o.items[position-1]
 	task.Description = o.description(it)
+	if !o.Strict {
+		o.references = append(o.references, reference{position, task.Line, field{value: task.Title}, true})
+	}
 	if it.heading && task.Status == "" {
 		task.Status = cmp.Or(it.section.column(), messages.Pending)
 		if len(task.Checklist) > 0 && !slices.ContainsFunc(task.Checklist, func(c messages.CheckItem) bool { return !c.Done }) {

@@ -4,6 +4,7 @@ package markdown
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"taskhelix/internal/plan/draft"
@@ -54,6 +55,7 @@ func Read(d *draft.Draft, source string) ([]Table, error) {
 	}
 	if r.title != nil {
 		r.Name = r.literal(r.title.text, plainTitle)
+		r.takeTitleAsTask()
 	}
 	r.Name = cmp.Or(r.Name, name)
 	if err := (&outline{reader: r}).read(); err != nil {
@@ -96,6 +98,13 @@ func (r *reader) findTitle() {
 	}
 }
 
+// takeTitleAsTask reads "# Task: Title" as a task where the file has no other.
+func (r *reader) takeTitleAsTask() {
+	if unit := unitOf(r.title.text); unit.ok && unit.id.text == "" && len(r.labels) == 0 && !slices.ContainsFunc(r.lines, func(l line) bool { return l.kind == box }) {
+		r.labels[r.title.number] = unit
+	}
+}
+
 func (r *reader) findUnits() {
 	for i := range r.lines {
 		if l := &r.lines[i]; l.kind == heading && l != r.title {
@@ -115,7 +124,7 @@ func (r *reader) findDialect() {
 		if unit, ok := r.labels[l.number]; l.kind == heading && ok && unit.id.text != "" {
 			units++
 			unitsLikeBoxes = unitsLikeBoxes || unit.id.prefix == "t"
-		} else if ok || l.kind == quote && i > 0 && r.lines[i-1].kind == box {
+		} else if ok || l.kind == quote && (i > 0 && r.lines[i-1].kind == box || dependsOn.MatchString(draft.Clip(l.text, 20))) {
 			ownSyntax = true
 		} else if l.kind == box {
 			text, _ := cutOptional(l.text)
@@ -150,18 +159,20 @@ func (r *reader) findUnnumberedUnits() {
 		l := &r.lines[i]
 		_, isUnit := r.labels[l.number]
 		switch {
-		case l.kind == heading && isUnit:
-			unit, sibling = l, nil
-		case l.kind == heading && unit != nil && l.indent == unit.indent && !phaseHeading.MatchString(l.text):
-			sibling = l
-		case l.kind == heading:
-			if sibling = nil; unit != nil && l.indent <= unit.indent {
-				unit = nil
-			}
-		case sibling != nil && l.kind < fenced:
-			if f := fieldOf(l.text); f.name == dependsField && dependsOn.MatchString(l.text) {
+		case l.kind != heading:
+			if sibling != nil && l.kind < fenced && fieldOf(l.text).name == dependsField && dependsOn.MatchString(l.text) {
 				r.labels[sibling.number] = label{title: sibling.text, ok: true}
 			}
+		case unit != nil && l.indent > unit.indent:
+			if isUnit {
+				sibling = nil // a group of tasks
+			}
+		case isUnit:
+			unit, sibling = l, nil
+		case unit != nil && l.indent == unit.indent && !phaseHeading.MatchString(l.text):
+			sibling = l
+		default:
+			unit, sibling = nil, nil
 		}
 	}
 }
@@ -177,7 +188,7 @@ func (r *reader) goal() string {
 		if len(r.Tasks) > 0 && int(l.number) >= r.Tasks[0].Line || l.kind == heading && l != r.title && phaseHeading.MatchString(l.text) {
 			break
 		}
-		if f := fieldOf(l.text); l.kind < fenced && f.name == goalField && f.value != "" {
+		if f := fieldOf(l.text); l.kind != heading && l.kind < fenced && f.name == goalField && f.value != "" {
 			words = []string{f.value}
 			break
 		}

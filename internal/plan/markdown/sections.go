@@ -35,8 +35,9 @@ var (
 	storyPhase   = regexp.MustCompile(`(?i)user story|\bUS-?\d`)
 )
 
-func newSection(parent *section, l *line) *section {
-	s := &section{parent: parent, title: plainTitle(l.text), line: int(l.number), level: l.indent}
+// newSection shortens the title, since every task below it will hold a copy.
+func newSection(parent *section, l *line, title string) *section {
+	s := &section{parent: parent, title: draft.Shorten(title), line: int(l.number), level: l.indent}
 	short := draft.Clip(s.title, 200)
 	switch {
 	case phaseHeading.MatchString(short):

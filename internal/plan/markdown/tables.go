@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
 
@@ -27,7 +28,7 @@ func (r *reader) tables() []Table {
 		isRow := l.kind == prose && strings.HasPrefix(l.text, "|")
 		switch {
 		case l.kind == heading && l != r.title:
-			above = plainTitle(l.text)
+			above = draft.Shorten(plainTitle(l.text))
 		case !isRow:
 		case !open || l.blanks > 0:
 			tables = append(tables, Table{above, []Row{rowOf(l)}})

@@ -40,7 +40,8 @@ func Write(out *bytes.Buffer, p messages.Plan) {
 		fmt.Fprintf(w, "\n%s\n", escapeParagraph(p.Goal))
 	}
 	for i, root := range w.children[0] {
-		switch phase := w.tasks[root-1].Phase; {
+		phase := draft.Shorten(w.tasks[root-1].Phase)
+		switch {
 		case phase != w.phase && phase == "":
 			w.WriteString("\n---\n\n")
 		case phase != w.phase:
@@ -48,7 +49,7 @@ func Write(out *bytes.Buffer, p messages.Plan) {
 		case i == 0:
 			w.WriteString("\n")
 		}
-		w.phase = w.tasks[root-1].Phase
+		w.phase = phase
 		w.task(root, "")
 	}
 }

@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net/http"
 	"sync"
@@ -89,7 +90,7 @@ func (p *pass) readChunks(from io.Reader) ([]byte, error) {
 		switch {
 		case body.Len() > messages.MaxRequestBytes:
 			return nil, tools.ErrRequestTooLarge
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return body.Bytes(), nil
 		case err != nil:
 			return nil, unfinished(err)

@@ -133,10 +133,11 @@ func (s *Server) Serve(ctx context.Context) error {
 	s.stop()
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
-	err := s.http.Shutdown(patience)
-	if err != nil {
-		err = s.http.Close() // what is left is a client too slow to wait for
+	if s.http.Shutdown(patience) != nil {
+		_ = s.http.Close() // what is left is a client too slow to wait for
 	}
-	<-failed
-	return err
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
 }

@@ -89,7 +89,7 @@ func (x *exchange) markUnderWay() {
 
 func (x *exchange) identify(ctx context.Context) {
 	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.Modern {
-		x.modern, x.client = true, describe(info.ClientInfo, info.ClientCapabilities)
+		x.modern, x.client = true, describe(x.message.clientInfo.Get("name").Str, info.ClientCapabilities)
 	} else if x.session != nil {
 		x.client = *x.session.client.Load()
 	}

@@ -18,7 +18,9 @@ type message struct {
 	tool      string
 	version   string // from _meta
 	arguments gjson.Result
-	isAnswer  bool // to a question of ours
+	// clientInfo is that of a modern request's _meta.
+	clientInfo gjson.Result
+	isAnswer   bool // to a question of ours
 }
 
 // peek returns an empty message for anything but valid JSON.
@@ -44,8 +46,6 @@ func peek(data []byte) message {
 	return m
 }
 
-var versionPath = gjson.Escape(mcp.MetaKeyProtocolVersion)
-
 func (m *message) peekParams(params gjson.Result) {
 	params.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
@@ -54,21 +54,42 @@ func (m *message) peekParams(params gjson.Result) {
 		case "arguments":
 			m.arguments = value
 		case "_meta":
-			m.version = value.Get(versionPath).Str
+			m.peekMeta(value)
 		}
 		return true
 	})
 }
 
-// envelope is the message with null for a tool's arguments. The tool reads those itself, in one pass,
-// where mcp-go would scan them six times and build a tree many times their size.
+func (m *message) peekMeta(meta gjson.Result) {
+	meta.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case mcp.MetaKeyProtocolVersion:
+			m.version = value.Str
+		case mcp.MetaKeyClientInfo:
+			m.clientInfo = value
+		}
+		return true
+	})
+}
+
+// envelope is the message with null for the two parts of a tool call that mcp-go does not judge: the arguments and the client's name.
+// We read those in one pass, where it would scan them six times and build trees many times their size.
 func (m *message) envelope() json.RawMessage {
-	if m.method != mcp.MethodToolsCall || m.arguments.Raw == "" {
+	if m.method != mcp.MethodToolsCall {
 		return json.RawMessage(m.text)
 	}
-	before, after := m.text[:m.arguments.Index], m.text[m.arguments.Index+len(m.arguments.Raw):]
-	envelope := make([]byte, 0, len(before)+len("null")+len(after))
-	return append(append(append(envelope, before...), "null"...), after...)
+	first, second := &m.arguments, &m.clientInfo
+	if second.Index < first.Index {
+		first, second = second, first
+	}
+	envelope, copied := make([]byte, 0, len(m.text)-len(first.Raw)-len(second.Raw)+2*len("null")), 0
+	for _, part := range [...]*gjson.Result{first, second} {
+		if part.Exists() {
+			envelope = append(append(envelope, m.text[copied:part.Index]...), "null"...)
+			copied = part.Index + len(part.Raw)
+		}
+	}
+	return append(envelope, m.text[copied:]...)
 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}

@@ -45,7 +45,7 @@ func New(config Config) *Server {
 	s := &Server{config: config, sessions: newSessions()}
 	hooks := &server.Hooks{}
 	hooks.AddAfterInitialize(func(ctx context.Context, _ any, request *mcp.InitializeRequest, _ *mcp.InitializeResult) {
-		exchangeOf(ctx).link.greet(describe(&request.Params.ClientInfo, &request.Params.Capabilities))
+		exchangeOf(ctx).link.greet(describe(request.Params.ClientInfo.Name, &request.Params.Capabilities))
 	})
 	hooks.AddAfterListResources(s.listResources)
 	s.core = server.NewMCPServer(serverName, config.Version,
@@ -86,16 +86,20 @@ func (s *Server) handler(tool *tools.Tool) server.ToolHandlerFunc {
 		x.begin(ctx, request.Params.MultiRoundTripParams)
 		x.result = s.config.Tools.Run(ctx, x, x.namedCaller(), tool, x.message.arguments.Raw)
 		x.canceled = ctx.Err() != nil
-		if x.result.NeedsInput {
-			return x.inputRequired.ToolResult(), nil
-		}
-		result := &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(x.result.Text)}, IsError: x.result.IsError}
-		if x.result.JSON {
-			result.RawStructuredContent = json.RawMessage(x.result.Text)
-		}
-		if x.modern {
-			result.Meta = s.signature
-		}
-		return result, nil
+		return x.toolResult(), nil
 	}
+}
+
+func (x *exchange) toolResult() *mcp.CallToolResult {
+	if x.result.NeedsInput {
+		return x.inputRequired.ToolResult()
+	}
+	result := &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(x.result.Text)}, IsError: x.result.IsError}
+	if x.result.JSON {
+		result.RawStructuredContent = json.RawMessage(x.result.Text)
+	}
+	if x.modern {
+		result.Meta = x.server.signature
+	}
+	return result
 }

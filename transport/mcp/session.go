@@ -19,11 +19,8 @@ type client struct {
 	showsForms bool
 }
 
-func describe(info *mcp.Implementation, can *mcp.ClientCapabilities) client {
-	var c client
-	if info != nil {
-		c.name = tidyName(info.Name)
-	}
+func describe(name string, can *mcp.ClientCapabilities) client {
+	c := client{name: tidyName(name)}
 	if can != nil {
 		c.tellsRoots = can.Roots != nil
 		c.showsForms = can.Elicitation != nil && (can.Elicitation.Form != nil || can.Elicitation.URL == nil)

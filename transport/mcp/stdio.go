@@ -20,9 +20,10 @@ import (
 )
 
 const (
-	// stdioRoom bounds the bytes of calls in progress, each counted with stdioCallCost more. Past it, reading pauses.
+	// stdioRoom bounds the bytes of calls in progress, each counted with stdioCallCost more. Past it,
+	// reading pauses, so a script that sends all its calls at once is slowed before the engine would answer busy.
 	stdioRoom     = 64 << 20
-	stdioCallCost = 16 << 10
+	stdioCallCost = 32 << 10
 	// lastReplies is how long a server that was told to stop waits for its calls.
 	lastReplies = 5 * time.Second
 )

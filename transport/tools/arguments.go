@@ -77,7 +77,8 @@ func (a *arguments) accept(p *param, value gjson.Result) error {
 
 // convert reads a value that is not plainly empty, and reports whether it held anything.
 func (arg *argument) convert(p *param, value gjson.Result) (given bool, err error) {
-	ok, want := true, ""
+	var ok bool
+	var want string
 	switch p.kind {
 	case aText:
 		arg.text, ok = scalar(value)

@@ -151,12 +151,15 @@ var projectStuck = &Tool{
 		{name: "reason", required: true, doc: "What stands in the way; with `resume`, how to go on."},
 		{name: "task_id", doc: "The task to block; with `resume`, the only one to unblock."},
 		{name: "resume", kind: aFlag, doc: "Clear signals instead of raising one."},
+		claim,
 	},
 	handle: func(c *call) error {
 		resume := c.flag("resume")
-		var request messages.Expecting[messages.Standing] = messages.RaiseSignal{Target: c.target(), Reason: c.text("reason"), Task: c.text("task_id")}
+		var request messages.Expecting[messages.Standing]
 		if resume {
 			request = messages.ResumeProject{Target: c.target(), Guidance: c.text("reason"), Task: c.text("task_id")}
+		} else {
+			request = messages.RaiseSignal{Target: c.target(), Reason: c.text("reason"), Task: c.text("task_id"), Claim: c.text("claim")}
 		}
 		standing, err := ask(c, request)
 		if err != nil {

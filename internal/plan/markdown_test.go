@@ -54,6 +54,7 @@ var ownExamples = []example{
 	{"one task heading at the top level", "# Task: A\nDo it.", "A", nil},
 	{"a task heading is taken as written", "## Task: Show status (done)", "Show status (done)", nil},
 	{"titles that start like ids", "- [ ] S3 bucket\n- [ ] 2.5 hours of rest\n- [ ] UTF-8 names\n- [ ] v1.1 release", "S3 bucket; 2.5 hours of rest; UTF-8 names; v1.1 release", nil},
+	{"titles that count", "- [ ] Task 1\n- [ ] Task 2 of 3\n- [ ] Task 3\n  > Depends on: task 1\n- [ ] Week1 plan\n- [ ] Week2 plan", "Task 1; Task 2 of 3; Task 3 <1; Week1 plan; Week2 plan", nil},
 	{"no tasks", "# Idea\n\nMake pots.", "Complete PRD objectives", []string{"No tasks were found"}},
 }
 
@@ -110,6 +111,7 @@ var dialectExamples = []example{
 
 	{"task headings", "### Issue 1: Slow\n### Task 0: Timer (2 hours)\n- [x] **Step 1: Test**\n#### Task 0 notes\n### Step 5: no\n### Task 1 — Bell ✅\n- [ ] Ring\n### Task 2: Horn\n**Dependencies:** Tasks 0-1\n## Manual testing\n- [ ] Listen",
 		"0|Timer (2 hours) [completed]; 1|Bell [completed]; 2|Horn <1 <2", []string{"Line 11: This line is in a checklist"}},
+	{"headings with no title", "## Task 1\n## Task 2", "1|Task 1; 2|Task 2", nil},
 	{"nested task headings", "## Task 1: A\n### Task 1.1: B\n**Status**: ⏳ Not started\n## Task 2: C\n- **Status**: [x] complete", "1|A; 1.1|B ^1; 2|C [completed]", nil},
 	{"fences in a fence", "### Task 1: A\n´´´markdown\n## Quoted\n´´´sh\nls\n´´´\nShape:\n´´´\n### Task 9: Example\n´´´\n\n- [ ] quoted\n´´´\n\n- [x] Step\n### Task 2: B",
 		"1|A [completed]; 2|B", []string{"Line 9: This line and 1 more like it are in a code block"}},
@@ -186,6 +188,7 @@ func TestOrder(t *testing.T) {
 		{"a plain list", "## Kiln\n- [ ] A\n## Shed\n- [ ] B", "", messages.Declared, []int{0, 0}},
 		{"its headings as phases", "## Tasks\n### Kiln\n- [ ] A\n#### Door\n- [ ] B\n### Shed\n- [ ] C", messages.Phases, messages.Phases, []int{1, 1, 2}},
 		{"our syntax", "## Phase 1\n- [ ] A\n  > a\n## Phase 2\n- [ ] B", "", messages.Declared, []int{0, 0}},
+		{"our links on numbered boxes", "- [ ] 1. A\n- [ ] 2. B\n- [ ] 3. C\n  > Depends on: a", "", messages.Declared, []int{0, 0, 0}},
 		{"a column of phases", "title,phase\nA,x\nB,y\nC,x\nD,", messages.Phases, messages.Phases, []int{1, 2, 1, 0}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -89,6 +89,7 @@ func (o *outline) readField(position int, l *line) bool {
 		o.references = append(o.references, reference{position, number, field{value: text}, false})
 	case f.name == dependsField && (!o.Strict || dependsOn.MatchString(text)), f.name == blocksField && !o.Strict:
 		o.items[position-1].declares = true
+		o.quotedLinks = o.quotedLinks || l.kind == quote && !o.items[position-1].heading
 		if f.value == "" {
 			if o.listField, o.listDepth = f, l.indent; l.kind != bullet {
 				o.listDepth--

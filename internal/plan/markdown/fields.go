@@ -29,7 +29,7 @@ const (
 
 var fieldNames = draft.Vocabulary(map[fieldName]string{
 	dependsField: "dependson depends dependency dependencies deps blockedby prerequisite prerequisites requires " +
-		"依存 依存関係 依存タスク 依赖 依賴 前置任务 前置任務 의존성 dependede dependencias dependências dépendde dépendances abhängigvon abhängigkeiten зависитот зависимости",
+		"依存 依存関係 依存タスク 依赖 依賴 前置任务 前置任務 의존성 dependede dependências dépendde dépendances abhängigvon abhängigkeiten зависитот зависимости",
 	blocksField:   "blocks",
 	statusField:   "status 状态 狀態 ステータス estado statut",
 	priorityField: "priority",

@@ -81,6 +81,8 @@ type label struct {
 	id    id
 	title string
 	ok    bool
+	// vague says that in a box the id is more likely a part of the title: "Task 1", "Task 2 of 9".
+	vague bool
 }
 
 var taskWords = []string{"subtask", "sub-task", "task", "任务", "任務", "タスク", "작업", "tarea", "tarefa", "tâche", "aufgabe", "задача"}
@@ -140,7 +142,8 @@ func labelOf(text string) label {
 	if title = trimSeparators(title); wrapper != "" { // the emphasis closes later
 		title = strings.Replace(title, strings.ReplaceAll(wrapper, "[", "]"), "", 1)
 	}
-	return label{found, title, true}
+	runsOn := worded && found.depth() == 0 && len(rest) == len(title)+len(" ")
+	return label{found, title, true, title == "" || runsOn}
 }
 
 // trimSeparators drops what stands between an id and its title, but not the start of ".env" or "--flag".
@@ -188,6 +191,7 @@ type family struct {
 	boxes         int
 	ids           map[string]bool
 	padded, opens bool // an id has a leading zero; an id is the first of a series
+	word          bool // the prefix is a word, as in Week1
 }
 
 // families decides which prefixes make ids in this file, since "S3 bucket" and "2.5 hours" only look like one.
@@ -195,7 +199,7 @@ type family struct {
 func families(labels []label, boxes int) map[string]int {
 	all := map[string]*family{}
 	for _, l := range labels {
-		if !l.ok {
+		if !l.ok || l.vague {
 			continue
 		}
 		f := all[l.id.prefix]
@@ -206,6 +210,7 @@ func families(labels []label, boxes int) map[string]int {
 		number := l.id.text[strings.IndexAny(l.id.text, "0123456789"):]
 		f.boxes++
 		f.ids[number] = true
+		f.word = f.word || len(l.id.prefix) > 1 && isDigit(l.id.text[len(l.id.prefix)]) && l.id.text[1] >= 'a'
 		f.padded = f.padded || len(number) > 1 && number[0] == '0' && isDigit(number[1])
 		f.opens = f.opens || number == "1" || number == "1.0" || strings.HasSuffix(number, ".1")
 	}
@@ -214,7 +219,7 @@ func families(labels []label, boxes int) map[string]int {
 		distinct := len(f.ids)
 		switch {
 		case f.padded:
-		case prefix == "v" || prefix == "p" || prefix == "q" || 2*distinct < f.boxes: // versions, priorities, quarters, labels
+		case f.word || prefix == "v" || prefix == "p" || prefix == "q" || 2*distinct < f.boxes: // versions, priorities, quarters, labels
 			continue
 		case distinct >= 3 && (f.opens || 4*f.boxes >= boxes), distinct == 2 && f.opens:
 		case f.boxes == boxes && (prefix == "" && (f.opens || distinct > 1) || prefix == "t"):

@@ -38,7 +38,7 @@ func (r *reader) arrange() {
 		place.Section, place.Gate, place.Story = it.section.line, cmp.Or(gate, it.section.outermost(shared)).line, phases[gate]
 	}
 	switch {
-	case r.dialect != listed && 2*declaring > len(r.items): // the author has drawn the graph
+	case r.quotedLinks, r.dialect != listed && 2*declaring > len(r.items): // the author has drawn the graph
 		r.Order = messages.Declared
 	case r.dialect != listed:
 		r.Order = messages.Sequence

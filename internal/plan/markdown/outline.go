@@ -106,7 +106,7 @@ func (o *outline) readUnit(l *line, unit label, around int) error {
 	if task.Title = unit.title; unit.id.text != "" || !strings.HasSuffix(unit.title, ")") {
 		task.Title, task.Status = cutHeadingStatus(unit.title)
 	}
-	task.Status = cmp.Or(task.Status, leading)
+	task.Title, task.Status = cmp.Or(task.Title, l.text), cmp.Or(task.Status, leading)
 	if strings.HasPrefix(l.text, "~~") {
 		task.Title, task.Status = strings.Replace(task.Title, "~~", "", 1), cmp.Or(task.Status, messages.Completed)
 	}

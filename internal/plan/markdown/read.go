@@ -24,14 +24,15 @@ const (
 
 type reader struct {
 	*draft.Draft
-	lines      []line
-	jsonBlocks [][]line
-	legend     map[rune]messages.Status
-	dialect    dialect
-	labels     map[int32]label // by line number: of each heading that is a task, and each box with an id
-	title      *line           // the heading that names the plan
-	items      []item          // one for each task
-	references []reference
+	lines       []line
+	jsonBlocks  [][]line
+	legend      map[rune]messages.Status
+	dialect     dialect
+	labels      map[int32]label // by line number: of each heading that is a task, and each box with an id
+	title       *line           // the heading that names the plan
+	items       []item          // one for each task
+	references  []reference
+	quotedLinks bool // a box has a "> Depends on:" line, as in our own syntax
 }
 
 // Read fills a draft from markdown. If it finds no tasks, it returns the tables, which may hold some.
@@ -134,7 +135,7 @@ func (r *reader) findDialect() {
 	counts := families(labels, len(labels))
 	upperT := false
 	for i, label := range labels {
-		if label.ok && counts[label.id.prefix] > 0 {
+		if label.ok && !label.vague && counts[label.id.prefix] > 0 {
 			r.labels[numbers[i]] = label
 			upperT = upperT || label.id.prefix == "t" && label.id.text[0] == 'T'
 		}

@@ -115,6 +115,7 @@ type RaiseSignal struct {
 	Target
 	Reason string
 	Task   string
+	Claim  string
 }
 
 func (r RaiseSignal) Subjects() []string { return []string{r.Task} }

@@ -1,0 +1,180 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"taskhelix/internal/project"
+	m "taskhelix/messages"
+	"taskhelix/persistence"
+)
+
+// The stored format of a budget: a scope with one record, and the receipts of the calls that set it.
+const (
+	budgetScope  = "budget/" // and the account's hash
+	budgetRecord = "budget"
+)
+
+type balance struct {
+	Limited bool  `cbor:"1,keyasint,omitempty"`
+	Total   int64 `cbor:"2,keyasint,omitempty"`
+	Spent   int64 `cbor:"3,keyasint,omitempty"`
+}
+
+type budgetReceipt struct {
+	Total     int64  `cbor:"1,keyasint,omitempty"`
+	ExpiresAt m.Time `cbor:"2,keyasint,omitempty"`
+}
+
+func balanceOf(total int64) balance {
+	if total == m.Unlimited {
+		return balance{}
+	}
+	return balance{Limited: true, Total: total}
+}
+
+func (b balance) view(name string) *m.Budget {
+	if !b.Limited {
+		return unlimited(name)
+	}
+	return &m.Budget{Key: name, Total: b.Total, Spent: b.Spent, Remaining: b.Total - b.Spent}
+}
+
+type budgetCall = call[budgetWork]
+
+type budgetWork struct {
+	name    string
+	caller  m.Caller
+	request m.Request
+}
+
+// A budgetActor counts one key's calls. Charges commit lazily: in a file they ride on the
+// next transaction and add no sync, and in a shared store a batch of them is one conditional update.
+type budgetActor struct {
+	*Engine
+	scope string
+	inbox inbox[budgetWork]
+
+	current bool // saved and version are what the store has
+	version uint64
+	saved   balance
+
+	// The batch in hand.
+	next  balance
+	batch persistence.Batch
+}
+
+func (e *Engine) newBudgetActor(scope string) actor.Actor {
+	return &budgetActor{Engine: e, scope: scope}
+}
+
+func (a *budgetActor) Receive(ctx actor.Context) {
+	switch message := ctx.Message().(type) {
+	case *budgetCall:
+		a.inbox.add(ctx, message)
+	case flush:
+		a.serve(a.inbox.take())
+	case eviction:
+		ctx.Stop(ctx.Self())
+		message.done()
+	}
+}
+
+func (a *budgetActor) serve(calls []*budgetCall) {
+	defer survive(a.scope, func(err error) {
+		a.current = false
+		refuse(calls, err)
+	})
+	for began := time.Now(); time.Since(began) < contentionLimit; {
+		if err := a.catchUp(); err != nil {
+			refuse(calls, unreadable(err))
+			return
+		}
+		a.next, a.batch = a.saved, engineBatch()
+		a.batch.Lazy = true
+		for _, c := range calls {
+			c.reply, c.err = a.apply(&c.work)
+		}
+		switch err := a.commit(); {
+		case err == nil:
+			for _, c := range calls {
+				c.answer()
+			}
+			return
+		case !errors.Is(err, persistence.ErrConflict):
+			refuse(calls, unsaved(err))
+			return
+		}
+	}
+	refuse(calls, errContended)
+}
+
+func (a *budgetActor) catchUp() error {
+	if a.current && a.shared == nil {
+		return nil
+	}
+	changes, err := a.store.Since(context.Background(), a.scope, 0)
+	if err != nil {
+		return err
+	}
+	saved := &balance{}
+	if len(changes.Records) > 0 {
+		saved, err = project.Decode[balance](changes.Records[0].Value)
+	}
+	a.saved, a.version, a.current = *saved, changes.Version, err == nil
+	return err
+}
+
+func (a *budgetActor) apply(work *budgetWork) (*m.Budget, error) {
+	b := &a.next
+	switch r := work.request.(type) {
+	case m.SetBudget:
+		return balanceOf(r.Total).view(work.name), a.set(work.caller, r.Total)
+	case m.Charge:
+		switch {
+		case !b.Limited:
+		case r.Refund:
+			b.Spent = max(b.Spent-1, 0)
+		case b.Spent >= b.Total:
+			return nil, m.BudgetExhausted.Errorf("The key %s has used all %d calls of its budget. Ask whoever runs the server to raise it with budget_set.", work.name, b.Total)
+		default:
+			b.Spent++
+		}
+	}
+	return b.view(work.name), nil
+}
+
+// set keeps a receipt, since setting a budget again would forget what was spent in between.
+func (a *budgetActor) set(caller m.Caller, total int64) error {
+	if caller.RequestID != "" {
+		key := project.ReceiptKey(caller)
+		values, err := a.reader(a.scope)([]string{key})
+		if err != nil {
+			return err
+		}
+		if first, err := project.Decode[budgetReceipt](values[0]); err == nil && first.ExpiresAt > m.At(time.Now()) {
+			if first.Total != total {
+				return project.ErrRequestIDReused
+			}
+			return nil
+		}
+		expires := time.Now().Add(project.ReceiptLife)
+		receipt := project.Encode(budgetReceipt{total, m.At(expires)})
+		a.batch.Records = append(a.batch.Records, persistence.Record{Key: key, Value: receipt, Paged: true, Expires: expires})
+	}
+	a.next, a.batch.Lazy = balanceOf(total), false
+	return nil
+}
+
+func (a *budgetActor) commit() error {
+	if a.next == a.saved && a.batch.Lazy {
+		return nil
+	}
+	a.batch.Records = append(a.batch.Records, persistence.Record{Key: budgetRecord, Value: project.Encode(&a.next)})
+	err := a.store.Commit(context.Background(), a.scope, a.version, a.batch)
+	a.saved, a.version, a.current = a.next, a.version+1, err == nil
+	return err
+}

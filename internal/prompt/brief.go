@@ -131,7 +131,7 @@ func (b *Brief) parts(parts []part) []part {
 		return parts
 	}
 	fetch := b.fetch()
-	add("### Checklist", list{given: len(b.Task.Checklist), fetch: fetch, least: leastItem, item: func(i, room int) string {
+	add("### Checklist", list{given: len(b.Task.Checklist), fetch: fetch, cuts: true, item: func(i, room int) string {
 		c, box := b.Task.Checklist[i], "- [ ] "
 		if c.Done {
 			box = "- [x] "

@@ -21,12 +21,11 @@ func headed(heading string, body part) part {
 
 // share lays out parts in one room. The small ones are whole, and the large ones split what is left evenly.
 func share(room int, parts ...part) []string {
-	texts, sum := make([]string, len(parts)), 0
+	texts := make([]string, len(parts))
 	for i, p := range parts {
 		texts[i] = p(room)
-		sum += len(texts[i])
 	}
-	if sum <= room {
+	if size(texts) <= room {
 		return texts
 	}
 	order := make([]int, len(parts))
@@ -43,12 +42,19 @@ func share(room int, parts ...part) []string {
 	return texts
 }
 
+func size(texts []string) (bytes int) {
+	for _, text := range texts {
+		bytes += len(text)
+	}
+	return bytes
+}
+
 // A list is items in order of importance, of which there may be more than it was given.
 type list struct {
 	given, total int
-	item         func(i, room int) string // may overrun the room, if the item can't be cut
-	least        int                      // the room in which a cut item is still worth reading; 0 if none can be cut
-	fetch        string                   // the call that shows them all
+	item         func(i, room int) string
+	cuts         bool   // item heeds the room
+	fetch        string // the call that shows them all
 }
 
 func (l list) omission(shown int) string {
@@ -62,48 +68,37 @@ func (l list) omission(shown int) string {
 	return "\n(" + strconv.Itoa(left) + " more left out; " + l.fetch + ".)\n"
 }
 
-// lay shows the first items. A long one is cut so as to leave some room for those after it.
+// lay shows the first items. A long one is cut so as to leave a little room for each of those after it.
 func (l list) lay(room int) string {
-	if l.given == 0 && l.total == 0 {
-		return ""
-	}
-	items, size := make([]string, 0, l.given), 0
-	for i := 0; i < l.given && size <= room; i++ {
+	const ownedByEach, ownedByFirst = 2 * leastItem, 1000
+	var items []string
+	whole, owed := 0, 0
+	for i := 0; i < l.given && owed <= room; i++ {
 		items = append(items, l.item(i, unlimited))
-		size += len(items[i])
+		whole, owed = whole+len(items[i]), owed+min(len(items[i]), ownedByEach)
 	}
-	if note := l.omission(len(items)); size+len(note) <= room {
+	if note := l.omission(len(items)); whole+len(note) <= room {
 		return strings.Join(items, "") + note
 	}
-	var text strings.Builder
 	shown, free := 0, room-len(l.omission(0))-len("\n more")
-	for ; shown < l.given; shown++ {
-		next := ""
-		if shown < len(items) {
-			next = items[shown]
-			size -= len(next)
-		} else {
-			next = l.item(shown, unlimited)
+	for i, item := range items {
+		owed -= min(len(item), ownedByEach)
+		if own := min(max(free-owed, ownedByEach), free); l.cuts && len(item) > own && own >= leastItem {
+			if i == 0 {
+				own = max(own, min(free, ownedByFirst))
+			}
+			items[i] = l.item(i, own)
 		}
-		own := free
-		if shown+1 < len(items) {
-			own = max(free-size, free*2/3)
-		} else if shown+1 < l.given {
-			own = free * 2 / 3
-		}
-		if own = min(max(own, l.least), free); len(next) > own && l.least > 0 && own >= l.least {
-			next = l.item(shown, own)
-		}
-		if next == "" || len(next) > free {
+		if items[i] == "" || len(items[i]) > free {
 			break
 		}
-		text.WriteString(next)
-		free -= len(next)
+		free -= len(items[i])
+		shown++
 	}
-	if text.WriteString(l.omission(shown)); text.Len() > room {
-		return ""
+	if text := strings.Join(items[:shown], "") + l.omission(shown); len(text) <= room {
+		return text
 	}
-	return text.String()
+	return ""
 }
 
 // leastItem is the room that a label and a sentence or two need.
@@ -111,7 +106,7 @@ const leastItem = 200
 
 // texts is a list of users' texts, each after a label.
 func texts[T any](items []T, total int, fetch string, describe func(T) (label, text string)) list {
-	return list{given: len(items), total: total, least: leastItem, fetch: fetch, item: func(i, room int) string {
+	return list{given: len(items), total: total, cuts: true, fetch: fetch, item: func(i, room int) string {
 		label, text := describe(items[i])
 		return fitted(text, room, fetch, func(text string) string { return item(label, text) })
 	}}

@@ -135,14 +135,15 @@ type finding struct {
 
 // find returns the passages that bear on a topic, best first. Those from the sources in near count for more.
 func (l *Library) find(topic search.Topic, near map[string]bool) []finding {
-	const candidates = 100
+	const wanted = 100
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	matches := l.index.Related(topic, candidates)
+	matches := l.index.Related(topic, wanted)
 	found := make([]finding, len(matches))
 	for i, m := range matches {
 		p := l.passages[m.ID]
-		worth := 1 + 0.06*telling(p.text)
+		const tellingWorth = 0.06
+		worth := 1 + tellingWorth*telling(p.text)
 		if near[p.note.Source] || p.note.Kind == Decision || p.note.Kind == Mistake || p.note.Kind == Failure {
 			worth += 0.2
 		}

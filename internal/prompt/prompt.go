@@ -61,10 +61,10 @@ func Build(in Input) string {
 const leastReports, leastTasks = 110, 105
 
 // history lays out what was learned and the task lists. Short of room, relevant work may take two fifths
-// of it, and the lists are sure of only a fifth.
+// of it and the lists are sure of only an eighth; reports have the rest.
 func history(room int, orders string, findings []finding, reports, completed, remaining part) string {
-	lists := func(room int) string { return strings.Join(share(room, completed, remaining), "") }
 	spare := room - leastReports - 2*leastTasks
+	lists := func(room int) string { return strings.Join(share(room, completed, remaining), "") }
 	maxRelevant := spare * 2 / 5
 
 	recent, tasks := reports(room), lists(room)
@@ -74,11 +74,15 @@ func history(room int, orders string, findings []finding, reports, completed, re
 			return recent + earlier + tasks
 		}
 	}
-	room -= len(relevant(findings, orders)(maxRelevant))
-	recent = reports(room - min(len(tasks), 2*leastTasks+spare/5))
-	tasks = lists(room - len(recent))
-	left := spare + leastReports + 2*leastTasks - len(recent) - len(tasks)
-	return recent + relevant(findings, orders, recent, tasks)(left) + tasks
+	// What is quoted depends on what is shown, and the other way round. So room is set aside for the
+	// quotes that the shortest layout would need, and the quotes are chosen last.
+	forTasks, forRelevant := min(len(tasks), 2*leastTasks+spare/8), 0
+	if len(findings) > 0 {
+		forRelevant = len(relevant(findings, orders, reports(room-maxRelevant-forTasks))(maxRelevant))
+	}
+	recent = reports(room - forRelevant - forTasks)
+	tasks = lists(room - forRelevant - len(recent))
+	return recent + relevant(findings, orders, recent, tasks)(room-len(recent)-len(tasks)) + tasks
 }
 
 func orNone(p part, items int) part {

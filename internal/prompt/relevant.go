@@ -9,10 +9,12 @@ import (
 
 const (
 	// A passage is quoted if it scores this fraction of the best one that is.
-	leastBesideBest = 0.25
+	leastBesideBest = 0.1
 	maxPerSource    = 4
 	maxQuotes       = 40
 )
+
+const excerptsNote = "\n(Excerpts, likeliest first; some may not apply. For the whole text, pass an id to memory-read, task-read or handoff-read.)\n"
 
 // findings searches the library for the intent and the task.
 func (in *Input) findings() []finding {
@@ -40,7 +42,6 @@ type source struct {
 // relevant quotes the best findings, under their sources, without the sentences that are shown already.
 func relevant(findings []finding, shown ...string) part {
 	return headed("# Relevant Earlier Work", func(room int) string {
-		const note = "\n(Excerpts; memory-read id=… shows a whole thread or memory, task-read a task.)\n"
 		if len(findings) == 0 {
 			return ""
 		}
@@ -48,7 +49,7 @@ func relevant(findings []finding, shown ...string) part {
 		var sources []*source
 		var quotes []string
 		var least float32
-		room -= len(note)
+		room -= len(excerptsNote)
 		for _, f := range findings {
 			if f.score < least || len(quotes) == maxQuotes {
 				break
@@ -81,7 +82,7 @@ func relevant(findings []finding, shown ...string) part {
 		for _, s := range sources {
 			text.WriteString(item(s.label, s.text()))
 		}
-		return text.String() + note
+		return text.String() + excerptsNote
 	})
 }
 
@@ -105,13 +106,14 @@ func (s *source) text() string {
 }
 
 var kindLabels = map[Kind]string{
-	ReportPart: "Report of ", Evidence: "Evidence of ", Failure: "Failure of ", Decision: "Decision ",
+	ReportPart: "", Evidence: "Evidence of ", Failure: "Failure of ", Decision: "Decision ",
 	Mistake: "Mistake ", Fact: "Fact ", Handoff: "Handoff ",
 }
 
 func (n *shelved) label() string {
 	label := kindLabels[n.Kind] + n.Source
-	if title := oneLine(n.Title, nameBytes); title != "" {
+	// A report wanders from its intent, which would take the room of another quote.
+	if title := oneLine(n.Title, nameBytes); title != "" && n.Kind != ReportPart {
 		label += " (" + title + ")"
 	}
 	return label

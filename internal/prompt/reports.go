@@ -26,8 +26,8 @@ func (r Report) full(room int) string {
 // leastReport is the room that a heading and a few sentences need.
 const leastReport = 400
 
-// reports lays out the latest threads in full, then summaries. Short of room, the oldest summaries go
-// first, down to a quarter of it; then the full reports are cut, and at last the older ones dropped.
+// reports lays out the latest threads in full, then as many summaries as fit. When even the full ones
+// don't fit, they are cut, to leave summaries up to a quarter of the room, and at last the older ones are dropped.
 func (in *Input) reports(room int) string {
 	total := max(in.ThreadsTotal, len(in.Full)+len(in.Summaries))
 	omission := func(shown int) string {
@@ -37,27 +37,22 @@ func (in *Input) reports(room int) string {
 		return "(" + count(total-shown, "earlier thread") + " left out; memory-read id=thread_… shows one.)\n"
 	}
 	free := room - len(omission(0))
-	if total == 0 || free < 0 {
+	if free < 0 {
 		return ""
 	}
-	var summaries []string
-	wanted := 0
-	for _, r := range in.Summaries {
-		summaries = append(summaries, r.lay("Summary:\n", unlimited))
-		wanted += len(summaries[len(summaries)-1])
-	}
+	var laid, summaries []string
 	var full []part
 	for _, r := range in.Full {
-		full = append(full, r.full)
+		laid, full = append(laid, r.full(unlimited)), append(full, r.full)
 	}
-	kept := min(wanted, free/4, max(free-len(full)*2*leastReport, 0))
-	laid := share(free-kept, full...)
-	for len(full) > 1 && len(full)*leastReport > free && !in.whole(laid) {
-		full = full[:len(full)-1]
-		laid = share(free, full...)
+	for _, r := range in.Summaries {
+		summaries = append(summaries, r.lay("Summary:\n", unlimited))
 	}
-	if len(full) < len(in.Full) {
-		summaries = nil
+	if size(laid) > free {
+		if fit := max(free/leastReport, 1); fit < len(full) {
+			full, summaries = full[:fit], nil
+		}
+		laid = share(free-min(size(summaries), free/4, max(free-2*leastReport*len(full), 0)), full...)
 	}
 	var text strings.Builder
 	shown := 0
@@ -69,14 +64,4 @@ func (in *Input) reports(room int) string {
 		shown++
 	}
 	return strings.TrimRight(text.String()+omission(shown), "\n") + "\n"
-}
-
-// whole reports whether the full reports were laid out uncut.
-func (in *Input) whole(laid []string) bool {
-	for i, text := range laid {
-		if len(text) < len(in.Full[i].full(unlimited)) {
-			return false
-		}
-	}
-	return true
 }

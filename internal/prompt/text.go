@@ -90,8 +90,8 @@ func structural(line string) bool {
 	if line == "" {
 		return false
 	}
-	if line[0] == '#' {
-		return len(line) == 1 || line[1] < '0' || line[1] > '9' // #544 is an issue
+	if rest, hashed := strings.CutPrefix(strings.TrimLeft(line, "-*+0123456789.) \t"), "#"); hashed {
+		return rest == "" || rest[0] < '0' || rest[0] > '9' // #544 is an issue
 	}
 	return strings.Trim(line, "=") == "" || strings.Trim(line, "-") == "" ||
 		slices.ContainsFunc(openers, func(opener string) bool { return strings.HasPrefix(line, opener) })

@@ -4,7 +4,6 @@ package search
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"unicode/utf8"
 )
@@ -24,7 +23,7 @@ type Document struct {
 type posting uint32
 
 func (p posting) id() uint32      { return uint32(p >> 8) }
-func (p posting) impact() float32 { return float32(p&0xff) / 0xff }
+func (p posting) impact() float32 { return float32(p&0xff) * (1.0 / 0xff) }
 
 // An entry is what the index keeps of a document.
 type entry struct {
@@ -40,7 +39,6 @@ type Index struct {
 	mu         sync.RWMutex
 	entries    []entry
 	count      int
-	codes      map[string]uint32
 	vocabulary vocabulary
 	scratch    []*word
 
@@ -51,10 +49,10 @@ type Index struct {
 
 // NewIndex returns an empty index.
 func NewIndex() *Index {
-	return &Index{codes: map[string]uint32{}, vocabulary: newVocabulary()}
+	return &Index{vocabulary: newVocabulary()}
 }
 
-// Put adds or replaces a document. Ids are dense, and below 2^24; codes are unique.
+// Put adds or replaces a document. Ids are dense, and below 2^24.
 func (ix *Index) Put(id uint32, d Document) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
@@ -67,9 +65,10 @@ func (ix *Index) Put(id uint32, d Document) {
 	if !e.present || e.title != d.Title || e.body != d.Body {
 		ix.awaitVector(id)
 	}
-	e.present, e.title, e.body = true, d.Title, d.Body
-	ix.setCode(id, foldCode(d.Code))
+	ix.vocabulary.countCode(e.code, -1)
+	e.present, e.code, e.title, e.body = true, d.Code, d.Title, d.Body
 	ix.setWords(id, ix.tally(d))
+	ix.vocabulary.countCode(e.code, 1)
 }
 
 // Remove forgets a document, if the index has it.
@@ -79,9 +78,9 @@ func (ix *Index) Remove(id uint32) {
 	if int(id) >= len(ix.entries) || !ix.entries[id].present {
 		return
 	}
-	ix.setCode(id, "")
-	ix.setWords(id, nil)
 	e := &ix.entries[id]
+	ix.vocabulary.countCode(e.code, -1)
+	ix.setWords(id, nil)
 	if !e.embedded {
 		ix.unembedded--
 	}
@@ -90,23 +89,11 @@ func (ix *Index) Remove(id uint32) {
 	ix.count--
 }
 
-func (ix *Index) setCode(id uint32, code string) {
-	e := &ix.entries[id]
-	if ix.codes[e.code] == id {
-		delete(ix.codes, e.code)
-	}
-	if e.code = code; code != "" {
-		ix.codes[code] = id
-	}
-}
-
-func foldCode(code string) string { return withoutCase(withoutAccents(strings.TrimSpace(code))) }
-
 // A field weighs its words as BM25F does, but against a fixed usual length, so that one
 // document's impacts never depend on another's.
 type field struct {
 	weight     float32
-	usualBytes float32
+	usualBytes float32 // 0 where length makes no difference
 	stopWords  bool
 }
 
@@ -114,7 +101,7 @@ var (
 	titleField   = field{weight: 3, usualBytes: 50, stopWords: true}
 	tagField     = field{weight: 2, usualBytes: 20, stopWords: true}
 	bodyField    = field{weight: 1, usualBytes: 300}
-	commentField = field{weight: 0.6, usualBytes: 200}
+	commentField = field{weight: 0.35}
 )
 
 // tally returns a document's distinct words, and leaves each term's weighted frequency in it.
@@ -123,7 +110,10 @@ func (ix *Index) tally(d Document) []*word {
 	count := func(text string, f field) {
 		text = Clip(text, room)
 		room -= len(text)
-		weight := f.weight / (0.5 + 0.5*float32(len(text))/f.usualBytes)
+		weight := f.weight
+		if f.usualBytes > 0 {
+			weight /= 0.5 + 0.5*float32(len(text))/f.usualBytes
+		}
 		eachWord(text, func(text string, _ wordKind) {
 			if !f.stopWords && stopWords[text] {
 				return

@@ -20,27 +20,32 @@ type Result struct {
 	Total int
 }
 
-// Ranks order matches before their scores do, which stay below one step.
+// Ranks order matches before their scores do, which stay well within half a step.
 const (
-	rankStep       = 2
+	rankStep       = 8
 	completeRank   = 1 * rankStep // it has every word
 	identifierRank = 2 * rankStep // for each identifier that it has exactly
 	codeRank       = (2*maxGuessed + 2) * rankStep
 )
 
 const (
-	// A match has this much of the query's weight; more, when some document has every word.
-	leastCover, leastCoverBesideComplete = 0.499, 0.7
+	// A match has this much of the query's weight, and this share of what the fullest match has.
+	leastCover           = 0.35
+	leastCoverBesideBest = 0.7
 
 	rescored  = 64  // the best keyword matches, which meaning may reorder
-	shortlist = 160 // the nearest sketches, whose vectors are compared
+	shortlist = 256 // the nearest sketches, whose vectors are compared
 
-	// A document that lacks the words is found when it is this similar, and not far behind the most similar.
-	leastSimilarity, similarityLag = 0.33, 0.15
-	maxByMeaning                   = 10
-	// A document that has only some of the words is dropped when it is less similar than this.
-	unrelatedSimilarity = 0.25
-	keywordWorth        = 0.3 // beside similarity
+	// Meaning finds documents only when one is related, and then those not far behind it.
+	relatedSimilarity = 0.29
+	similarityLag     = 0.25
+	maxByMeaning      = 10
+	// Below this, a document needs every word.
+	unrelatedSimilarity = 0.2
+
+	// Beside similarity:
+	keywordWorth = 0.3
+	crowdingCost = 0.3
 )
 
 // Search ranks an exact code first, then exact identifiers, then documents with every word, then the rest.
@@ -89,12 +94,17 @@ type searching struct {
 
 // byKeywords counts the keyword matches, and returns the n best.
 func (s *searching) byKeywords(text string, n int) []Match {
-	s.coded = slices.DeleteFunc(s.ix.named(text), func(id uint32) bool { return !s.allow(id) })
-	s.cover = leastCover
+	s.findCodes(text)
 	scores := s.board.scores
-	if slices.ContainsFunc(s.board.touched, func(id uint32) bool { return scores[id].clauses == s.clauses && s.allow(id) }) {
-		s.cover = leastCoverBesideComplete
+	var widest float32
+	for _, id := range s.board.touched {
+		if covered := scores[id].covered; covered > widest && s.allow(id) {
+			if widest = covered; scores[id].clauses == s.clauses {
+				break
+			}
+		}
 	}
+	s.cover = max(leastCover, widest*leastCoverBesideBest)
 	best := newBest(n)
 	for _, id := range s.coded {
 		best.add(Match{id, codeRank + scores[id].sum})
@@ -119,68 +129,69 @@ func (s *searching) rank(score *score) float32 {
 	return rank
 }
 
-// named returns the documents whose code is the query, or a word of it that could only be a code.
-func (ix *Index) named(text string) (ids []uint32) {
-	text = foldCode(Clip(text, maxQueryBytes))
-	if id, ok := ix.codes[text]; ok {
-		return []uint32{id}
+// findCodes notes the documents whose code is the query, or a word of it that could only be a code.
+func (s *searching) findCodes(text string) {
+	text = strings.TrimSpace(Clip(text, maxQueryBytes))
+	if s.findCode(text); len(s.coded) > 0 {
+		return
 	}
 	for word := range strings.FieldsSeq(text) {
-		word = strings.TrimFunc(word, func(r rune) bool { return !spaced(r) })
-		id, ok := ix.codes[word]
-		if ok && (word == text || hasDigit(word) && hasLetter(word)) && len(ids) < maxClauses && !slices.Contains(ids, id) {
-			ids = append(ids, id)
+		if word = strings.TrimFunc(word, func(r rune) bool { return !spaced(r) }); word != text && hasDigit(word) && hasLetter(word) {
+			s.findCode(word)
 		}
 	}
-	return ids
+}
+
+// findCode looks among the documents that have the code as a word, of which its owners are some.
+func (s *searching) findCode(code string) {
+	w := s.ix.vocabulary.codeWord(code)
+	if w == nil || w.codes == 0 {
+		return
+	}
+	for _, p := range slices.Backward(w.term.postings) {
+		id := p.id()
+		if strings.EqualFold(s.ix.entries[id].code, code) && len(s.coded) < maxClauses && s.allow(id) && !slices.Contains(s.coded, id) {
+			s.coded = append(s.coded, id)
+		}
+	}
 }
 
 // fuse reorders the best keyword matches by meaning, among the documents that only meaning finds.
 // The same documents take part whatever the page, so pages never overlap.
 func (s *searching) fuse(matches []Match, v Vector) []Match {
 	head, tail := matches[:min(len(matches), rescored)], matches[min(len(matches), rescored):]
-	fused := make([]Match, 0, len(matches)+maxByMeaning)
-	for _, m := range head {
-		sum := s.board.scores[m.ID].sum
-		similarity, known := s.ix.vectors.similarity(m.ID, v)
-		if !known {
-			similarity = guessedSimilarity(sum)
-		} else if similarity < unrelatedSimilarity && m.Score < completeRank {
+	candidates := s.ix.vectors.candidates(v, head, shortlist, s.allow)
+	fused := s.byMeaning(candidates[len(head):], closest(candidates))
+	s.total += len(fused)
+	for i, m := range head {
+		c, sum := candidates[i], s.board.scores[m.ID].sum
+		if c.learned && c.similarity < unrelatedSimilarity && m.Score < completeRank {
 			s.total--
 			continue
 		}
-		fused = append(fused, Match{m.ID, m.Score - sum + similarity + keywordWorth*sum})
+		fused = append(fused, Match{m.ID, m.Score - sum + c.score(s.board.scores[m.ID].support(), keywordWorth, crowdingCost)})
 	}
-	found := s.byMeaning(v)
-	s.total += len(found)
 	// The tail keeps its order, each rank of it after the fused documents of that rank.
-	fused = append(fused, found...)
 	for _, m := range tail {
-		fused = append(fused, Match{m.ID, m.Score - 1})
+		fused = append(fused, Match{m.ID, m.Score - rankStep/2})
 	}
 	sortMatches(fused)
 	return fused
 }
 
-// guessedSimilarity stands in for a vector that is yet to be learned.
-func guessedSimilarity(sum float32) float32 { return 0.2 + 0.5*sum }
-
-// byMeaning returns the similar documents that are not keyword matches.
-func (s *searching) byMeaning(v Vector) []Match {
+// byMeaning returns the best of the similar documents that are not keyword matches.
+func (s *searching) byMeaning(candidates []candidate, top float32) []Match {
 	if len(s.coded) > 0 && s.clauses <= 2 {
 		return nil // a code has no meaning
 	}
-	var closest float32
-	near := s.ix.vectors.nearest(v, shortlist, s.allow)
-	for i, m := range near {
-		near[i].Score, _ = s.ix.vectors.similarity(m.ID, v)
-		closest = max(closest, near[i].Score)
+	if top < relatedSimilarity {
+		return nil
 	}
-	found := near[:0]
-	for _, m := range near {
-		score := s.board.scores[m.ID]
-		if m.Score >= max(leastSimilarity, closest-similarityLag) && score.covered < s.cover && !slices.Contains(s.coded, m.ID) {
-			found = append(found, Match{m.ID, m.Score + keywordWorth*score.sum})
+	var found []Match
+	for _, c := range candidates {
+		score := s.board.scores[c.id]
+		if c.similarity >= max(unrelatedSimilarity, top-similarityLag) && score.covered < s.cover && !slices.Contains(s.coded, c.id) {
+			found = append(found, Match{c.id, c.score(score.support(), keywordWorth, crowdingCost)})
 		}
 	}
 	sortMatches(found)

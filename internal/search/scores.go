@@ -15,6 +15,9 @@ type score struct {
 	identifiers uint8   // how many it has exactly
 }
 
+// support is what the words add to meaning: a few of them in common are mostly chance.
+func (s score) support() float32 { return s.sum * s.covered * s.covered }
+
 // A scoreboard has a score for every id. Only the touched ones are not zero.
 type scoreboard struct {
 	scores  []score
@@ -27,6 +30,7 @@ var scoreboards = sync.Pool{New: func() any { return new(scoreboard) }}
 func (ix *Index) score(p parsed, depth int) *scoreboard {
 	b := scoreboards.Get().(*scoreboard)
 	b.scores = grown(b.scores, len(ix.entries))
+	b.touched = slices.Grow(b.touched, len(ix.entries)+1)
 	newest := func(t *term) []posting { return t.postings[max(len(t.postings)-depth, 0):] }
 	for i, c := range p.clauses {
 		for _, o := range c.options {
@@ -45,13 +49,12 @@ func (ix *Index) score(p parsed, depth int) *scoreboard {
 
 // add credits each document with its best option for the clause. Going from the newest lets ties lose at once.
 func (b *scoreboard) add(postings []posting, clause uint8, weight, worth float32) {
-	scores, touched := b.scores, b.touched
+	scores, touched, n := b.scores, b.touched[:cap(b.touched)], len(b.touched)
 	for _, p := range slices.Backward(postings) {
 		s, gain := &scores[p.id()], weight*worth*p.impact()
 		if s.clause != clause {
-			if s.clauses == 0 {
-				touched = append(touched, p.id())
-			}
+			touched[n] = p.id()
+			n += oneIf(s.clauses == 0)
 			s.sum += gain
 			s.covered += weight
 			s.latest, s.clause = gain, clause
@@ -61,7 +64,15 @@ func (b *scoreboard) add(postings []posting, clause uint8, weight, worth float32
 			s.latest = gain
 		}
 	}
-	b.touched = touched
+	b.touched = touched[:n]
+}
+
+// oneIf compiles without a branch, which the processor would often guess wrong.
+func oneIf(condition bool) (n int) {
+	if condition {
+		n = 1
+	}
+	return n
 }
 
 func (b *scoreboard) release() {

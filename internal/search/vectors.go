@@ -8,11 +8,13 @@ import (
 // A Vector is a text's meaning. It has unit length.
 type Vector = []float32
 
-// A sketch is the signs of a vector's first 384 numbers. Similar vectors differ in few of them.
-type sketch [6]uint64
+// A sketch is the signs of a vector's first numbers. Similar vectors differ in few of them.
+type sketch [sketchBits / 64]uint64
+
+const sketchBits = 384
 
 func sketchOf(v Vector) (s sketch) {
-	for i, x := range v[:min(len(v), 64*len(s))] {
+	for i, x := range v[:min(len(v), sketchBits)] {
 		if x > 0 {
 			s[i/64] |= 1 << (i % 64)
 		}

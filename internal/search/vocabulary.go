@@ -31,6 +31,7 @@ type word struct {
 	text                string
 	term                *term
 	documents           int32
+	codes               int32 // that end in it
 	prefixAt, lettersAt int32 // its places in the vocabulary's lists; -1 where it has none
 	seen                bool  // scratch for Put
 }
@@ -109,6 +110,19 @@ func swapOut[T any](list []T, at int32) []T {
 	last := len(list) - 1
 	list[at] = list[last]
 	return slices.Delete(list, last, last+1)
+}
+
+// codeWord returns the word that a code ends in, which is the whole of a compound, or nil.
+func (v *vocabulary) codeWord(code string) (last *word) {
+	eachWord(code, func(text string, _ wordKind) { last = v.words[text] })
+	return last
+}
+
+// countCode adds to the number of documents that have a code, whose words must be in the vocabulary.
+func (v *vocabulary) countCode(code string, change int32) {
+	if w := v.codeWord(code); w != nil {
+		w.codes += change
+	}
 }
 
 // lookup returns the term that a word is a form of, or nil.

@@ -121,7 +121,7 @@ func namesMeet(a, b string) bool {
 
 // fits reads name literally, since brackets are also part of real names such as [id].tsx.
 func fits(pattern, name string) bool {
-	matched, _ := path.Match(pattern, name)
+	matched, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), name)
 	return matched
 }
 
@@ -148,7 +148,7 @@ func charactersMeet(a, b string) bool {
 		return false
 	}
 	negated := strings.HasPrefix(a, "[^") || strings.HasPrefix(b, "[^")
-	return negated && len(a) > 1 && len(b) > 1 || slices.ContainsFunc([]rune(a+b), func(r rune) bool {
+	return negated && a[0] == b[0] || slices.ContainsFunc([]rune(a+b), func(r rune) bool {
 		return fits(a, string(r)) && fits(b, string(r))
 	})
 }

@@ -55,6 +55,8 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 		{"task_update", `{"title":"Would be created"}`, "task_id"},
 		{"task_pick", `{"lease_seconds":0}`, "604800"},
 		{"task_pick", `{"resume":"perhaps"}`, "true or false"},
+		{"task_pick", `{"wait_seconds":-1}`, "0 or more"},
+		{"task-write", `{"tasks":[{"title":"A"},{"ids":["T01","T01"],"phase":"P"},{"description":"D"}]}`, "tasks[2]: title is missing"},
 		{"task-read", `{"offset":-1}`, "0 or more"},
 		{"task-write", `{"title":"T","code":"A","task_code":"B"}`, "twice"},
 		{"task-write", `{"title":"T","metadata":[1]}`, "an object"},
@@ -76,11 +78,11 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 
 func TestNothingIsDroppedSilently(t *testing.T) {
 	r := newRig(t)
-	r.ok("task-write", `{"title":"T","description":"Kept","tags":"a","phase":""}`).lacks("Notice")
+	r.ok("task-write", `{"title":"T","description":"Kept","tags":"a","phase":""}`).lacks("Note")
 	r.ok("task_update", `{"task_id":"T01","description":"","files":null,"priority":1}`).has("Changed: priority\n", "left as they were: description, files. To empty")
 	r.ok("task-write", `{"tasks":[{"code":"T01","tags":[],"metadata":{}}],"phase":"P"}`).has("Unchanged: ", "were: metadata, tags.", "no use for them: phase.")
-	wantJSON(t, r.json("task-read", `{"code":"T01","phase":"P"}`), "description", `"Kept"`, "tags", `["a"]`, "notices.#", "1")
-	r.ok("task_update", `{"task_id":"T01","description":"","clear":"description"}`).has("Changed: description").lacks("Notice")
+	wantJSON(t, r.json("task-read", `{"code":"T01","phase":"P"}`), "description", `"Kept"`, "tags", `["a"]`, "notes.#", "1")
+	r.ok("task_update", `{"task_id":"T01","description":"","clear":"description"}`).has("Changed: description").lacks("Note")
 }
 
 // Each declared argument must reach the engine, or shape the reply, in at least one of its tool's modes.

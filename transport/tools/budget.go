@@ -27,7 +27,7 @@ var budgetSet = &Tool{
 			return err
 		}
 		if set.Key == "" {
-			c.notice("No such key can sign in yet; the budget is kept for it. Keys that can: " + cmp.Or(strings.Join(set.Known, ", "), "none") +
+			c.note("No such key can sign in yet; the budget is kept for it. Keys that can: " + cmp.Or(strings.Join(set.Known, ", "), "none") +
 				`. Make one with "taskhelix key create NAME".`)
 		}
 		c.budget("Budget set", &set.Budget)

@@ -85,13 +85,13 @@ func ask[R any](c *call, request messages.Expecting[R]) (*R, error) {
 		c.abandon = c.set.releaser(c.caller, release)
 	}
 	if unused := c.unused(); len(unused) > 0 {
-		c.notice("Ignored, since the other arguments chose a mode that has no use for them: " + strings.Join(unused, ", ") + ".")
+		c.note("Ignored, since the other arguments chose a mode that has no use for them: " + strings.Join(unused, ", ") + ".")
 	}
 	return reply, nil
 }
 
 func (c *call) prepare(request messages.Request) error {
-	for _, name := range [...]string{"limit", "offset", "from"} {
+	for _, name := range [...]string{"limit", "offset", "from", "wait_seconds"} {
 		if arg := c.find(name); arg != nil && arg.number < 0 {
 			return messages.Invalid.Errorf("%s is %d. Give 0 or more.", name, arg.number)
 		}

@@ -129,7 +129,7 @@ func (r *reply) putChanges(changes []messages.Change) {
 	start := len(r.out)
 	for attempt, form := range forms {
 		if r.out = r.out[:start]; attempt > 0 {
-			r.put("truncated", r.cutNotice("tasks"))
+			r.put("truncated", r.cutNote("tasks"))
 		}
 		if r.putFitting("tasks", len(changes), func(i int) any { return form(&changes[i]) }) == len(changes) {
 			return

@@ -46,7 +46,7 @@ func (c *call) showTasks(tasks []string, several bool) error {
 		})
 	}
 	if shown < len(all) {
-		c.notice("Only the first " + strconv.Itoa(shown) + " fit in 80 KB. Ask again for the rest, from " + all[shown].ID + " on.")
+		c.note("Only the first " + strconv.Itoa(shown) + " fit in 80 KB. Ask again for the rest, from " + all[shown].ID + " on.")
 	}
 	return nil
 }

@@ -128,8 +128,8 @@ func (a *arguments) names(arguments ...string) (tasks []string) {
 	return tasks
 }
 
-func (r *reply) noticeEmpty(fields []string, advice string) {
+func (r *reply) noteEmpty(fields []string, advice string) {
 	if len(fields) > 0 {
-		r.notice(`An empty value means "not given", so these were left as they were: ` + strings.Join(fields, ", ") + "." + advice)
+		r.note(`An empty value means "not given", so these were left as they were: ` + strings.Join(fields, ", ") + "." + advice)
 	}
 }

@@ -67,17 +67,20 @@ func (r *reply) putPage(name string, paging messages.Paging, n int, item func(i 
 		r.put("next_offset", next)
 	}
 	if shown < n {
-		r.notice("Only " + strconv.Itoa(shown) + " fit in 80 KB. For more, repeat with offset: " + strconv.Itoa(next) + ".")
+		r.note("Only " + strconv.Itoa(shown) + " fit in 80 KB. For more, repeat with offset: " + strconv.Itoa(next) + ".")
 	}
 }
 
 func (r *reply) finishJSON() string {
-	if r.envelope != nil && r.envelope.Project.ID != "" {
+	if r.envelope != nil {
 		r.put("project_id", r.envelope.Project.ID)
 		r.put("project", &r.envelope.Project)
+		if len(r.envelope.Notices) > 0 {
+			r.put("notices", r.envelope.Notices)
+		}
 	}
-	if notices := r.allNotices(); len(notices) > 0 {
-		r.put("notices", notices)
+	if len(r.notes) > 0 {
+		r.put("notes", r.notes)
 	}
 	r.out[0] = '{'
 	r.out = append(r.out, '}')
@@ -101,7 +104,7 @@ func (r *reply) shrunk() string {
 		for name, value := range object {
 			object[name] = shrink(value, size, size/8, name, cut)
 		}
-		object["truncated"] = r.cutNotice(clip(strings.Join(slices.Sorted(maps.Keys(cut)), ", "), 500))
+		object["truncated"] = r.cutNote(clip(strings.Join(slices.Sorted(maps.Keys(cut)), ", "), 500))
 		if encoded := marshal(object); len(encoded) <= messages.MaxReplyBytes {
 			return string(encoded)
 		}

@@ -30,7 +30,7 @@ var memoryWrite = &Tool{
 		label := "Memory kept"
 		if !written.Created {
 			label = "Memory updated"
-			c.noticeEmpty(c.empty, "")
+			c.noteEmpty(c.empty, "")
 		}
 		c.rest = "memory-read shows it whole."
 		if memory := &written.Memory; c.json {
@@ -66,7 +66,7 @@ var memoryRead = &Tool{
 		if err != nil {
 			return err
 		}
-		c.noticeKeywordOnly(list.KeywordOnly)
+		c.noteKeywordOnly(list.KeywordOnly)
 		c.rest = "memory-read with an id shows one whole."
 		switch {
 		case request.Name != "":

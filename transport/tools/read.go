@@ -3,6 +3,7 @@ package tools
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"taskhelix/messages"
 )
@@ -20,7 +21,7 @@ var taskRead = &Tool{
 		},
 		taskNames,
 		[]param{
-			{name: "status", kind: someWords, hint: `Comma-separated, or "all"`},
+			{name: "status", kind: someWords, hint: `Comma-separated, or "all"`, doc: "Statuses separated by commas, or `open`, or `all`."},
 			{name: "phase", doc: "Only tasks of this phase."},
 			{name: "priority", kind: aNumber, span: priority.span, doc: "Only tasks of this priority."},
 			{name: "tags", kind: aList, doc: "Only tasks that have all these tags."},
@@ -44,10 +45,14 @@ var taskRead = &Tool{
 func (c *call) filter() messages.Filter {
 	filter := messages.Filter{Phase: c.text("phase"), Priority: c.number("priority"), Tags: c.list("tags"), Parent: c.text("parent_id")}
 	for _, status := range c.list("status") {
-		if status == "all" {
-			filter.Statuses = append(filter.Statuses, messages.Statuses...)
-		} else {
+		if status != "all" && status != "open" {
 			filter.Statuses = append(filter.Statuses, messages.Status(status))
+			continue
+		}
+		for _, each := range messages.Statuses {
+			if status == "all" || each.Open() {
+				filter.Statuses = append(filter.Statuses, each)
+			}
 		}
 	}
 	if c.has("ready") {
@@ -80,7 +85,7 @@ func (c *call) listTasks() error {
 	if err != nil {
 		return err
 	}
-	c.noticeKeywordOnly(list.KeywordOnly)
+	c.noteKeywordOnly(list.KeywordOnly)
 	c.rest = "task-read with an id shows a task."
 	if c.json {
 		c.putPage("tasks", list.Paging, len(list.Tasks), func(i int) any {
@@ -122,8 +127,8 @@ func (r *reply) row(t *messages.Task) {
 	r.line(")")
 }
 
-func (r *reply) noticeKeywordOnly(why string) {
+func (r *reply) noteKeywordOnly(why string) {
 	if why != "" {
-		r.notice("This search went by keywords only: " + why)
+		r.note("This search went by keywords only: " + strings.TrimSuffix(why, ".") + ".")
 	}
 }

@@ -28,12 +28,13 @@ type reply struct {
 	// bodyAt is where the scope and the notices go; 0 puts them at the end.
 	bodyAt   int
 	envelope *messages.Envelope
-	notices  []string
+	// notes are about this call, where the envelope's notices are news from the project.
+	notes []string
 	// rest says how to read what a reply that is too long leaves out.
 	rest string
 }
 
-func (r *reply) notice(sentence string) { r.notices = append(r.notices, sentence) }
+func (r *reply) note(sentence string) { r.notes = append(r.notes, sentence) }
 
 // add continues the line.
 func (r *reply) add(parts ...string) {
@@ -142,22 +143,17 @@ func (r *reply) paged(label string, paging messages.Paging, n int, write func(i 
 	}
 }
 
-// allNotices are the project's, then the call's own.
-func (r *reply) allNotices() []string {
-	if r.envelope == nil || len(r.envelope.Notices) == 0 {
-		return r.notices
-	}
-	return append(append([]string(nil), r.envelope.Notices...), r.notices...)
-}
-
 func (r *reply) cover() {
-	if r.envelope != nil && r.envelope.Project.ID != "" {
+	if r.envelope != nil {
 		r.add("Project: ")
 		r.project(r.envelope.Project)
 		r.line()
+		for _, notice := range r.envelope.Notices {
+			r.line("Notice: ", notice)
+		}
 	}
-	for _, notice := range r.allNotices() {
-		r.line("Notice: ", notice)
+	for _, note := range r.notes {
+		r.line("Note: ", note)
 	}
 }
 
@@ -182,13 +178,13 @@ func (r *reply) finishText() string {
 	whole.Write(r.out[r.bodyAt:end])
 	text := strings.TrimSuffix(whole.String(), "\n")
 	if len(text) > messages.MaxReplyBytes {
-		ending := "\n" + r.cutNotice("the end")
+		ending := "\n" + r.cutNote("the end")
 		return clip(text, messages.MaxReplyBytes-len(ending)) + ending
 	}
 	return text
 }
 
-func (r *reply) cutNotice(what string) string {
+func (r *reply) cutNote(what string) string {
 	return strings.TrimSpace("Cut to fit 80 KB: " + what + ". " + r.rest)
 }
 
@@ -227,7 +223,7 @@ func (c *call) readOn(text, argument string) string {
 		part = part[:runeStart(part, len(part)*(room-100)/size)]
 	}
 	if next := from + len(part); next < len(text) {
-		c.notice(fmt.Sprintf("This is bytes %d to %d of %d. For the rest, repeat with %s: %d.", from, next, len(text), argument, next))
+		c.note(fmt.Sprintf("This is bytes %d to %d of %d. For the rest, repeat with %s: %d.", from, next, len(text), argument, next))
 		if c.json {
 			c.put("next_"+argument, next)
 		}

@@ -146,7 +146,7 @@ func (s *Set) metered(ctx context.Context, client Client, caller messages.Caller
 			budget = refunded
 		}
 	} else if result.IsError && budget.Low() {
-		result.Text += "\nNotice: " + lowBudget(budget)
+		result.Text += "\nNote: " + lowBudget(budget)
 	}
 	result.Budget = budget
 	return result
@@ -161,7 +161,7 @@ func (s *Set) answer(ctx context.Context, client Client, caller messages.Caller,
 	}()
 	c := newCall(ctx, s, client, caller, tool)
 	if budget != nil && budget.Low() {
-		c.notice(lowBudget(budget))
+		c.note(lowBudget(budget))
 	}
 	switch err := c.run(arguments); {
 	case errors.Is(err, ErrInputRequired):

@@ -22,8 +22,8 @@ func TestBudgets(t *testing.T) {
 		r.ok("project_list", `{}`).lacks("budget")
 	}
 	r.refused(messages.Invalid, "task_add", `{"nonsense":1}`).lacks("budget")
-	r.ok("project_list", `{}`).has("Notice: This key's budget is low: 2 of 20")
-	wantJSON(t, r.json("project_list", `{}`), "notices.#", "1")
+	r.ok("project_list", `{}`).has("Note: This key's budget is low: 2 of 20")
+	wantJSON(t, r.json("project_list", `{}`), "notes.#", "1")
 	r.refused(messages.Invalid, "task_add", `{}`).has("0 of 20")
 	r.refused(messages.BudgetExhausted, "task_add", `{"title":"Unpaid"}`).has("budget_set")
 	wantJSON(t, r.json("budget_status", `{"api_key":"root"}`), "total", "20", "spent", "20", "remaining", "0")

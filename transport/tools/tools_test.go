@@ -28,6 +28,7 @@ func TestFromPlanToMerge(t *testing.T) {
 	done := r.ok("task_complete", `{"task_id":%q,"claim":%q,"evidence":"Migrations run","next":true}`, first, token).
 		has("Completed: "+first, "Progress: 1/2 tasks", "Use Postgres", "Migrations run")
 	second := done.after("Picked: ")
+	done.has("Freed:\n[in_progress] " + second)
 	r.ok("task_fail", `{"task_id":%q,"claim":%q,"reason":"No OAuth secret"}`, second, done.after("Claim: ")).has("Failed: " + second)
 	r.ok("task_pick", `{}`).has("Nothing ready: needs a person")
 	r.ok("task_pick", `{"task_id":%q}`, second).has("No OAuth secret")
@@ -75,6 +76,7 @@ func TestBacklog(t *testing.T) {
 	r.ok("task-delete", `{"code":"T01"}`).has("Canceled: ", "Waiting on it:", "Ship")
 	r.ok("task-read", `{"codes":["T01","SHIP"]}`).has("[canceled]", "- [x] b", "Starting", "Depends on:")
 	wantJSON(t, r.json("task-read", `{"status":"Canceled, pending"}`), "total", "2")
+	wantJSON(t, r.json("task-read", `{"status":"open"}`), "total", "1")
 	wantJSON(t, r.json("task-read", `{"status":"all","repo":"Acme/Other"}`), "total", "0", "tasks", "[]")
 }
 

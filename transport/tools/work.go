@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"taskhelix/messages"
@@ -153,6 +154,9 @@ func (c *call) finish(label string, request messages.Expecting[messages.Finished
 	if err != nil {
 		return err
 	}
+	if next := finished.Next; next != nil && next.Grant != nil {
+		finished = withPicked(*finished, &next.Grant.Task)
+	}
 	if c.json {
 		c.rest = readTheRest(finished.Task.ID)
 		c.put("task_id", finished.Task.ID)
@@ -177,6 +181,17 @@ func (c *call) finish(label string, request messages.Expecting[messages.Finished
 		c.brief(finished.Next.Grant)
 	}
 	return nil
+}
+
+// withPicked keeps a task that was freed and then picked, in the same call, from showing as pending.
+func withPicked(finished messages.Finished, picked *messages.Task) *messages.Finished {
+	finished.Freed.Tasks = slices.Clone(finished.Freed.Tasks)
+	for i := range finished.Freed.Tasks {
+		if freed := &finished.Freed.Tasks[i]; freed.ID == picked.ID {
+			freed.Status = picked.Status
+		}
+	}
+	return &finished
 }
 
 // consequences names the other tasks that a change touched.

@@ -2,7 +2,9 @@ package tools
 
 import (
 	"errors"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -73,6 +75,8 @@ func (c *call) writeOne(ids ...string) error {
 
 func (c *call) writeBulk() error {
 	var b batch
+	var itemOf []int // of each edit, since an item with ids makes several
+	items := 0
 	err := c.eachItem("tasks", func(item gjson.Result) error {
 		var members arguments
 		if err := members.read(bulkItem, item); err != nil {
@@ -83,13 +87,34 @@ func (c *call) writeBulk() error {
 		for i := first; i < len(b.edits); i++ {
 			edit := &b.edits[i]
 			edit.Agent, edit.Role, edit.Model = members.text("agent"), members.text("role"), members.text("model")
+			itemOf = append(itemOf, items)
 		}
+		items++
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return c.write(&b, true)
+	if err = c.write(&b, true); err != nil && len(itemOf) > items {
+		return renumber(err, itemOf)
+	}
+	return err
+}
+
+var editIndex = regexp.MustCompile(`tasks\[\d+\]`)
+
+// renumber turns the indexes of edits in a refusal into those of the items that they came from.
+func renumber(err error, itemOf []int) error {
+	refusal, ok := errors.AsType[*messages.Error](err)
+	if !ok {
+		return err
+	}
+	return refusal.Code.Errorf("%s", editIndex.ReplaceAllStringFunc(refusal.Message, func(mention string) string {
+		if edit, err := strconv.Atoi(strings.Trim(mention, "task[]")); err == nil && edit < len(itemOf) {
+			return "tasks[" + strconv.Itoa(itemOf[edit]) + "]"
+		}
+		return mention
+	}))
 }
 
 func (c *call) write(b *batch, several bool) error {
@@ -104,7 +129,7 @@ func (c *call) write(b *batch, several bool) error {
 		}
 	}
 	slices.Sort(left)
-	c.noticeEmpty(slices.Compact(left), " To empty a field, name it in clear.")
+	c.noteEmpty(slices.Compact(left), " To empty a field, name it in clear.")
 	c.written(written, several)
 	return nil
 }

@@ -1,0 +1,77 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"taskhelix/actors"
+	"taskhelix/messages"
+	"taskhelix/persistence"
+	"taskhelix/transport/socket"
+)
+
+// A term is the time for which this process runs the engine.
+type term struct {
+	store    persistence.Store
+	engine   *actors.Engine
+	server   *socket.Server // nil if nobody can join
+	life     context.Context
+	end      context.CancelFunc
+	sweeping sync.WaitGroup
+}
+
+func (n *Node) own(held *lock) (link, error) {
+	store, err := n.Place.open(n.life, held)
+	if err != nil {
+		return nil, err
+	}
+	t := &term{store: store, engine: actors.New(store, actors.Options{Model: n.Model})}
+	t.life, t.end = context.WithCancel(context.Background())
+	sweeper := &sweeper{asker: t, place: n.Place, own: n.Process(), nudges: make(chan struct{}, 1)}
+	if !n.Place.Shared() {
+		if listener, err := socket.Listen(n.Place.Folder()); err != nil {
+			slog.Warn("no other process can use the store while this one runs", "error", err)
+		} else {
+			t.server = &socket.Server{Asker: t, Version: n.Version, Dropped: sweeper.nudge}
+			t.server.Start(listener)
+		}
+	}
+	if n.Role == Command {
+		sweeper.sweep(t.life, false) // it will not be here later
+	} else {
+		t.sweeping.Go(func() { sweeper.run(t.life) })
+	}
+	return t, nil
+}
+
+// Ask sends on to the next owner what a stopping engine refused or cut short.
+func (t *term) Ask(ctx context.Context, caller messages.Caller, request messages.Request) (any, error) {
+	if closed(t.Gone()) {
+		return nil, socket.ErrGone
+	}
+	reply, err := t.engine.Ask(ctx, caller, request)
+	if closed(t.Gone()) && (messages.Busy.Is(err) || stoppedWaiting(request, reply)) {
+		return nil, socket.ErrGone
+	}
+	return reply, err
+}
+
+func stoppedWaiting(request messages.Request, reply any) bool {
+	pick, _ := request.(messages.PickTask)
+	picked, ok := reply.(*messages.Picked)
+	return ok && pick.WaitSeconds > 0 && picked.Grant == nil
+}
+
+func (t *term) Gone() <-chan struct{} { return t.life.Done() }
+
+func (t *term) Close() error {
+	t.end()
+	err := t.engine.Close()
+	if t.server != nil {
+		t.server.Close()
+	}
+	t.sweeping.Wait()
+	return errors.Join(err, t.store.Close())
+}

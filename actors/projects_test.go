@@ -12,9 +12,9 @@ import (
 	m "taskhelix/messages"
 )
 
-func (w *world) plan(markdown string, order m.Order) m.Plan {
+func (w *world) plan(markdown string) m.Plan {
 	w.Helper()
-	p, err := plan.Read([]byte(markdown), plan.Options{Order: order})
+	p, err := plan.Read([]byte(markdown), plan.Options{})
 	if err != nil {
 		w.Fatal(err)
 	}
@@ -23,7 +23,7 @@ func (w *world) plan(markdown string, order m.Order) m.Plan {
 
 func (a agent) start(target m.Target, markdown string) *m.Started {
 	a.Helper()
-	return must(a, m.StartProject{Target: target, Plan: a.plan(markdown, "")})
+	return must(a, m.StartProject{Target: target, Plan: a.plan(markdown)})
 }
 
 func (a agent) in(workspaces ...string) agent {
@@ -72,13 +72,13 @@ func TestOrderNeverDeadlocksWithDependencies(t *testing.T) {
 func TestImportingAgainLosesNothing(t *testing.T) {
 	inWorld(t, func(w *world) {
 		a := w.as("ann")
-		first := m.StartProject{Path: "/plans/prd.md", Plan: w.plan("- [ ] Schema\n  > Tables.\n- [ ] API\n  > Routes.\n- [ ] Dropped\n", "")}
+		first := m.StartProject{Path: "/plans/prd.md", Plan: w.plan("- [ ] Schema\n  > Tables.\n- [ ] API\n  > Routes.\n- [ ] Dropped\n")}
 		target := m.Target{Project: must(a, first).Project.ID}
 		must(a, m.CompleteTask{Target: target, Task: "T01", Evidence: "Done."})
 		must(a, m.WriteTasks{Target: target, Edits: []m.Edit{{ID: "T02", Fields: m.Fields{Title: "REST API", Description: "An agent's notes."}}}})
 
 		second := first
-		second.Plan = w.plan("- [ ] Docs\n  > Depends on: API\n- [ ] Schema\n  > Tables and views.\n- [ ] API\n  > Routes.\n", "")
+		second.Plan = w.plan("- [ ] Docs\n  > Depends on: API\n- [ ] Schema\n  > Tables and views.\n- [ ] API\n  > Routes.\n")
 		second.DryRun = true
 		equal(w, must(a, second).Added, 1)
 		equal(w, must(a, m.GetStatus{Target: target}).Summary.Counts.Total(), 3)
@@ -233,7 +233,7 @@ func TestRequestIDs(t *testing.T) {
 		equal(w, w.listed(m.ListTasks{}), "T01 T02 T03")
 		a.with(func(c *m.Caller) { c.RequestID = "short" }).refused(add, m.Invalid)
 
-		start := m.StartProject{Plan: w.plan("- [x] Done\n", "")}
+		start := m.StartProject{Plan: w.plan("- [x] Done\n")}
 		id := must(a.retrying("start"), start).Project.ID
 		equal(w, must(a.retrying("start"), start).Project.ID, id)
 		// The first merge changes which project is the default.

@@ -142,7 +142,7 @@ func (m *model) mayMove(t *task, to, agent, token string) bool {
 func (m *model) start(t *task, agent, token string, lease time.Duration) {
 	c := &claim{agent: agent, token: token, lease: lease, ends: time.Now().Add(lease)}
 	if t.claim != nil {
-		c.ousted = append(t.claim.ousted, t.claim.agent)
+		c.ousted = append([]string{t.claim.agent}, t.claim.ousted...)
 	}
 	t.status, t.claim = "in_progress", c
 	t.moves++

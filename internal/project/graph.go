@@ -66,11 +66,11 @@ func (p *Project) task(n int) *task {
 	return &noTask
 }
 
-func (p *Project) taskChanged(n int, old, t *task) {
+func (p *Project) taskChanged(n int, old, _ *task) {
 	if old == nil {
 		old = &noTask
 	}
-	t = p.task(n)
+	t := p.task(n)
 	p.refile(n, old, t)
 	p.recount(old, -1)
 	p.recount(t, +1)

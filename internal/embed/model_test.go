@@ -168,7 +168,7 @@ func TestLoadDownloadsOnceInTheBackground(t *testing.T) {
 	proceed := make(chan struct{})
 	h.fault = func(w http.ResponseWriter, _ *http.Request, weights []byte) {
 		<-proceed
-		w.Write(weights)
+		_, _ = w.Write(weights)
 	}
 	m := h.model()
 	expect(t, m.Load(t.Context(), false), ErrNotDownloaded)
@@ -204,7 +204,7 @@ func TestWrongBytesAreNeverKept(t *testing.T) {
 	h := newHub(t)
 	h.fault = func(w http.ResponseWriter, _ *http.Request, weights []byte) {
 		weights[len(weights)-1]++
-		w.Write(weights)
+		_, _ = w.Write(weights)
 	}
 	m := h.model()
 	expect(t, m.Pull(t.Context(), nil), errChecksum)
@@ -224,7 +224,7 @@ func TestWrongBytesAreNeverKept(t *testing.T) {
 func TestInterruptedDownloadResumes(t *testing.T) {
 	h := newHub(t)
 	h.fault = func(w http.ResponseWriter, r *http.Request, weights []byte) {
-		w.Write(weights[:1000])
+		_, _ = w.Write(weights[:1000])
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	}

@@ -51,7 +51,7 @@ var errChecksum = errors.New("its checksum is not the expected one")
 func nameOf(files []file) string {
 	sum := sha256.New()
 	for _, f := range files {
-		io.WriteString(sum, f.sha256)
+		sum.Write([]byte(f.sha256))
 	}
 	return "bert-" + hex.EncodeToString(sum.Sum(nil)[:8])
 }

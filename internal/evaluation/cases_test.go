@@ -3,7 +3,6 @@ package evaluation
 import (
 	"os"
 	"strings"
-	"sync"
 	"testing"
 
 	"taskhelix/internal/embed"
@@ -39,16 +38,16 @@ type embedder struct {
 	known map[string]search.Vector
 }
 
-var pulled = sync.OnceValue(func() *embed.Model { return embed.New("") })
-
 func newEmbedder(t *testing.T) *embedder {
 	if os.Getenv("TASKHELIX_TEST_MODEL") != "1" {
 		t.Skip("set TASKHELIX_TEST_MODEL=1 to download and evaluate the real model")
 	}
-	if err := pulled().Pull(t.Context(), nil); err != nil {
+	model := embed.New("")
+	t.Cleanup(model.Close)
+	if err := model.Pull(t.Context(), nil); err != nil {
 		t.Fatal(err)
 	}
-	return &embedder{t, pulled(), map[string]search.Vector{}}
+	return &embedder{t, model, map[string]search.Vector{}}
 }
 
 func (e *embedder) vector(text string) search.Vector {
@@ -77,6 +76,7 @@ func (e *embedder) teach(learner search.Learner) {
 }
 
 // measure logs how many cases of each part pass, and fails if either part's share is under the floor.
+// Floors lie a little below today's figures, to catch a change for the worse.
 func measure(t *testing.T, name, file string, floor float64, passes func(row []string) bool) {
 	t.Helper()
 	for _, part := range parts {

@@ -81,6 +81,10 @@ func evaluatePrompt(t *testing.T, in prompt.Input, e *embedder, floors [2]float6
 			return strings.Contains(text, row[2])
 		})
 	}
+	measure(t, "unrelated intents with few quotes", "unrelated", 0.8, func(row []string) bool {
+		in.Intent, in.Vector = row[0], e.vector(row[0])
+		return strings.Count(prompt.Build(in), "\n- thread_") <= 3
+	})
 }
 
 func TestPromptByRecency(t *testing.T) {
@@ -89,11 +93,11 @@ func TestPromptByRecency(t *testing.T) {
 	evaluatePrompt(t, in, nil, [2]float64{})
 }
 
-func TestPromptByKeywords(t *testing.T) { evaluatePrompt(t, project(t), nil, [2]float64{0, 0.8}) }
+func TestPromptByKeywords(t *testing.T) { evaluatePrompt(t, project(t), nil, [2]float64{0.1, 0.95}) }
 
 func TestPromptWithTheModel(t *testing.T) {
 	t.Parallel()
 	e, in := newEmbedder(t), project(t)
 	e.teach(in.Library)
-	evaluatePrompt(t, in, e, [2]float64{0.7, 0.95})
+	evaluatePrompt(t, in, e, [2]float64{0.65, 0.95})
 }

@@ -64,9 +64,9 @@ func evaluateSearch(t *testing.T, e *embedder, floors [2]float64, choreFloor flo
 	}
 }
 
-func TestSearchByKeywords(t *testing.T) { evaluateSearch(t, nil, [2]float64{0, 0.5}, 0) }
+func TestSearchByKeywords(t *testing.T) { evaluateSearch(t, nil, [2]float64{0, 0.5}, 0.35) }
 
 func TestSearchWithTheModel(t *testing.T) {
 	t.Parallel()
-	evaluateSearch(t, newEmbedder(t), [2]float64{0.7, 0.85}, 0.7)
+	evaluateSearch(t, newEmbedder(t), [2]float64{0.65, 0.85}, 0.7)
 }

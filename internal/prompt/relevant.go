@@ -94,15 +94,14 @@ func (s *source) text() string {
 		}
 		return a.at - b.at
 	})
-	text := s.quotes[0].text
+	pieces := []string{s.quotes[0].text}
 	for i, q := range s.quotes[1:] {
-		if before := s.quotes[i]; before.note == q.note && before.at+1 == q.at {
-			text += " " + q.text
-		} else {
-			text += " … " + q.text
+		if before := s.quotes[i]; before.note != q.note || before.at+1 != q.at {
+			pieces = append(pieces, ellipsis)
 		}
+		pieces = append(pieces, q.text)
 	}
-	return text
+	return strings.Join(pieces, " ")
 }
 
 var kindLabels = map[Kind]string{

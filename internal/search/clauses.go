@@ -35,8 +35,8 @@ type parsed struct {
 	weight      float32 // of all the clauses
 }
 
-// parse reads a query of up to limit words, the first few of which may be prefixes or typos.
-func (ix *Index) parse(text string, limit, guessed int) (p parsed) {
+// parse reads a query, of whose words the first few may be prefixes or typos.
+func (ix *Index) parse(text string, guessed int) (p parsed) {
 	var stops []clause
 	for chunk := range strings.FieldsSeq(Clip(text, maxQueryBytes)) {
 		first := len(p.clauses) // where the parts of the compound being read begin
@@ -61,7 +61,7 @@ func (ix *Index) parse(text string, limit, guessed int) (p parsed) {
 	if len(p.clauses) == 0 {
 		p.clauses = stops
 	}
-	p.clauses = distinct(p.clauses, limit)
+	p.clauses = distinct(p.clauses, maxClauses)
 	for i := range p.clauses {
 		ix.resolve(&p.clauses[i], i < guessed)
 	}

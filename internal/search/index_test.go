@@ -113,7 +113,7 @@ func TestHugeInputIsBounded(t *testing.T) {
 	expect(t, ix, Query{Text: "newest"}, 0)
 	expect(t, ix, Query{Text: "oldest"})
 	expect(t, ix, Query{Text: words.String()}, 0)
-	if p := ix.parse(words.String(), maxClauses, maxGuessed); len(p.clauses) != maxClauses {
+	if p := ix.parse(words.String(), maxGuessed); len(p.clauses) != maxClauses {
 		t.Errorf("read %d words of the query", len(p.clauses))
 	}
 }

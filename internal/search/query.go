@@ -56,7 +56,7 @@ func (ix *Index) Search(q Query) Result {
 	if q.Limit > 0 {
 		limit = min(q.Limit, limit)
 	}
-	p := ix.parse(q.Text, maxClauses, maxGuessed)
+	p := ix.parse(q.Text, maxGuessed)
 	s := searching{ix: ix, allow: orAll(q.Allow), clauses: uint8(len(p.clauses)), board: ix.score(p, math.MaxInt)}
 	defer s.board.release()
 

@@ -35,8 +35,8 @@ const (
 func (ix *Index) Related(t Topic, n int) []Match {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	p := ix.parse(t.Text, maxClauses, 0)
-	for _, c := range ix.parse(t.Detail, maxClauses, 0).clauses {
+	p := ix.parse(t.Text, 0)
+	for _, c := range ix.parse(t.Detail, 0).clauses {
 		c.weight *= detailWorth
 		p.clauses = append(p.clauses, c)
 	}

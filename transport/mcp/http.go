@@ -39,6 +39,10 @@ type post struct {
 func (s *Server) Answer(w http.ResponseWriter, r *http.Request, visitor Visitor, body []byte) {
 	p := &post{exchange: exchange{server: s, visitor: visitor, message: peek(body)}, w: w, r: r}
 	p.link = p
+	if p.message.tooIntricate() {
+		s.Refuse(w, r, visitor.Caller, http.StatusRequestEntityTooLarge, errTooIntricate)
+		return
+	}
 	version := r.Header.Get(mcp.HeaderProtocolVersion)
 	legacy := isLegacy(version) && isLegacy(p.message.version)
 	if id := r.Header.Get(mcp.HeaderSessionID); legacy && id != "" && p.message.method != mcp.MethodInitialize {

@@ -150,6 +150,7 @@ func TestEveryPostTellsTheBudget(t *testing.T) {
 		{list, []string{"Origin", "https://example.com"}, 403, "3", "forbidden"},
 		{modernList, headers[:4], 400, "3", "-32020"},
 		{strings.Repeat(" ", messages.MaxRequestBytes+1), nil, 413, "3", "too_large"},
+		{initialize(`{"experimental":{"x":[` + strings.Repeat("0,", 200_000) + `0]}}`), nil, 413, "3", "too_large"},
 		{list, []string{"Mcp-Method", "ping"}, 200, "2", "Projects: 0"},
 		{toolCall(1, "task_add", `{}`), nil, 200, "1", "Error [invalid]"},
 		{modernList, headers, 200, "0", `"resultType":"complete"`},

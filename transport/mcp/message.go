@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"encoding/json"
+	"strings"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -90,6 +91,25 @@ func (m *message) envelope() json.RawMessage {
 		}
 	}
 	return append(envelope, m.text[copied:]...)
+}
+
+// mostValues bounds the trees that mcp-go builds of a message, which take some fifty bytes for each value.
+const mostValues = 100_000
+
+var errTooIntricate = messages.TooLarge.Errorf("The request has over %d values outside a tool's arguments. Send a smaller _meta.", mostValues)
+
+// tooIntricate counts separators, even those in strings: no real client comes near the limit.
+func (m *message) tooIntricate() bool {
+	values := func(text string) int {
+		return strings.Count(text, ",") + strings.Count(text, "[") + strings.Count(text, "{")
+	}
+	if len(m.text) <= mostValues {
+		return false
+	}
+	if m.method == mcp.MethodToolsCall {
+		return values(m.text)-values(m.arguments.Raw) > mostValues
+	}
+	return values(m.text) > mostValues
 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}

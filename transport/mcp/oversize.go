@@ -24,7 +24,7 @@ func (c *stdio) refuseLine(start []byte, in *bufio.Reader, err error) error {
 	m := message{id: head.Get("id"), method: mcp.MCPMethod(head.Get("method").Str)}
 	idComesLast := !m.id.Exists() && m.method != ""
 	if !idComesLast {
-		c.refuse(m)
+		c.refuse(m, tools.ErrRequestTooLarge)
 	}
 	tail := append([]byte(nil), start[len(start)-edge:]...)
 	for errors.Is(err, bufio.ErrBufferFull) {
@@ -37,14 +37,14 @@ func (c *stdio) refuseLine(start []byte, in *bufio.Reader, err error) error {
 		if found := lastID.FindSubmatch(tail); found != nil {
 			m.id = gjson.ParseBytes(found[1])
 		}
-		c.refuse(m)
+		c.refuse(m, tools.ErrRequestTooLarge)
 	}
 	return err
 }
 
 // refuse answers a tool call as a tool would, so that the model reads why.
-func (c *stdio) refuse(m message) {
-	text := tools.ErrRequestTooLarge.Error()
+func (c *stdio) refuse(m message, why error) {
+	text := why.Error()
 	var response mcp.JSONRPCMessage = failure(m.id, codeRefused, text)
 	if id := requestID(m.id); m.method == mcp.MethodToolsCall && !id.IsNil() {
 		result := mcp.NewToolResultError(text)

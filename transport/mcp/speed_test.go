@@ -5,7 +5,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
+
+	library "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 
 	"taskhelix/messages"
 	"taskhelix/transport/mcp"
@@ -44,12 +48,28 @@ func BenchmarkToolCall(b *testing.B) {
 		"legacy": {toolCall(1, "task_add", arguments), []string{"Mcp-Session-Id", "one", "Mcp-Protocol-Version", legacy}},
 		"modern": {modernBody, modernHeaders},
 	} {
-		b.Run("http/"+era, func(b *testing.B) {
-			request := httptest.NewRequest(http.MethodPost, "/mcp", nil)
-			request.Header.Set("Content-Type", "application/json")
-			for i := 0; i < len(c.headers); i += 2 {
-				request.Header.Set(c.headers[i], c.headers[i+1])
+		request := httptest.NewRequest(http.MethodPost, "/mcp", nil)
+		request.Header.Set("Content-Type", "application/json")
+		for i := 0; i < len(c.headers); i += 2 {
+			request.Header.Set(c.headers[i], c.headers[i+1])
+		}
+		b.Run("library no-op/"+era, func(b *testing.B) {
+			core := server.NewMCPServer("noop", "1")
+			core.AddTool(library.NewTool("task_add"), func(context.Context, library.CallToolRequest) (*library.CallToolResult, error) {
+				return library.NewToolResultText("Added: task_0123456789ab_7"), nil
+			})
+			handler, w := server.NewStreamableHTTPServer(core), discard{http.Header{}}
+			greeting, request := httptest.NewRequest(http.MethodPost, "/mcp", strings.NewReader(initialize(`{}`))), request.Clone(b.Context())
+			greeting.Header.Set("Content-Type", "application/json")
+			handler.ServeHTTP(w, greeting)
+			request.Header.Set("Mcp-Session-Id", w.header.Get("Mcp-Session-Id"))
+			b.ReportAllocs()
+			for b.Loop() {
+				request.Body = io.NopCloser(strings.NewReader(c.body))
+				handler.ServeHTTP(w, request)
 			}
+		})
+		b.Run("http/"+era, func(b *testing.B) {
 			visitor, body, w := mcp.Visitor{Caller: messages.Caller{Key: "root"}, Connection: b.Context()}, []byte(c.body), discard{http.Header{}}
 			b.ReportAllocs()
 			for b.Loop() {

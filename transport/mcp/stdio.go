@@ -155,12 +155,16 @@ func (c *stdio) work(x *exchange) {
 
 func (c *stdio) serve(x *exchange) {
 	defer c.room.Release(cost(len(x.message.text)))
-	if x.message.isAnswer {
+	defer x.markUnderWay()
+	switch {
+	case x.message.tooIntricate():
+		c.refuse(x.message, errTooIntricate)
+		return
+	case x.message.isAnswer:
 		c.server.questions.answer(x)
 		return
 	}
 	response := x.handle(c.calls)
-	x.markUnderWay()
 	if len(x.notifications) > 0 {
 		_ = x.write(<-x.notifications, c.send) // a failure has hung up
 	}

@@ -47,6 +47,18 @@ func TestPipedScriptIsAnswered(t *testing.T) {
 	}
 }
 
+func TestPipedWaitTakesOnlyWhatIsReady(t *testing.T) {
+	r := newRig(t)
+	r.do("task_add", `{"title":"T"}`)
+	for _, want := range []string{"Picked: ", "The next lease ends"} {
+		var out bytes.Buffer
+		if err := r.server.ServeStdio(t.Context(), strings.NewReader(toolCall(1, "task_pick", waitingPick)), &out, local); err != nil {
+			t.Fatal(err)
+		}
+		wantIn(t, out.String(), want, "backlog of acme/cwd")
+	}
+}
+
 func TestCancellationRightBehindItsCall(t *testing.T) {
 	r := newRig(t)
 	r.exhaustedProject()
@@ -89,6 +101,12 @@ func TestOverlongLineIsRefusedAndTheSessionGoesOn(t *testing.T) {
 	sendAside(padding + "\n")
 	wantIn(t, stdio.receive().Raw, `"id":null`, "Error [too_large]")
 	<-sent
+
+	values := "[" + strings.Repeat("0,", 200_000) + "0]"
+	stdio.send(toolCall(9, "project_list", `{},"_meta":{"x":`+values+`}`))
+	wantIn(t, textOf(stdio.receive()), "Error [too_large]", "_meta")
+	stdio.send(toolCall(9, "project_list", `{"x":`+values+`}`))
+	wantIn(t, textOf(stdio.receive()), "Unknown argument")
 
 	fits := toolCall(8, "project_list", `{}`)
 	stdio.send(fits + strings.Repeat(" ", messages.MaxRequestBytes-len(fits)))

@@ -205,9 +205,11 @@ func instant(text string) (int64, bool) {
 
 func word(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
+// words stops at more distinct ones than any set of choices has, since one of those is then refused.
 func words(text string) (list []string) {
+	const most = 16
 	for part := range strings.SplitSeq(text, ",") {
-		if part = word(part); part != "" && len(list) < messages.MaxItems && !slices.Contains(list, part) {
+		if part = word(part); part != "" && len(list) < most && !slices.Contains(list, part) {
 			list = append(list, part)
 		}
 	}

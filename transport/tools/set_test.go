@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"taskhelix/messages"
@@ -67,6 +68,20 @@ func TestClaimOfACanceledCallIsGivenBack(t *testing.T) {
 		t.Errorf("the reply is %q", result.Text)
 	}
 	wantJSON(t, r.json("task-read", `{"code":"T01"}`), "status", `"pending"`, "comments.#.next_status", `["in_progress","pending"]`)
+}
+
+// Many clients give up on a call after 60 seconds.
+func TestWaitEndsNormallyWithinFiftySeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.ok("task_add", `{"title":"T"}`)
+		r.ok("task_pick", `{}`)
+		began := time.Now()
+		r.ok("task_pick", `{"wait_seconds":600,"agent":"other"}`).has("Nothing ready: wait")
+		if waited := time.Since(began); waited != messages.MaxWaitSeconds*time.Second {
+			t.Errorf("it waited %v", waited)
+		}
+	})
 }
 
 func BenchmarkLifecycle(b *testing.B) {

@@ -123,3 +123,19 @@ func TestAnyJSONShrinksToFit(t *testing.T) {
 		}
 	}
 }
+
+func TestPromptOfABusyProjectKeepsWhatMatters(t *testing.T) {
+	r := newRig(t)
+	r.ok("project_start", `{"prd_content":%s}`, samplePlan)
+	r.ok("task_complete", `{"task_id":"T01","evidence":"The schema is in db/shop.sql"}`)
+	task := r.ok("task_pick", `{}`).after("Picked: ")
+	r.ok("handoff-write", `{"task_id":%q,"summary":"The token refresh is half done"}`, task)
+	for i := range 1000 {
+		thread := r.ok("thread_start", `{"intent":"Look into part %d","max_tokens":500}`, i).after("Thread started: ")
+		r.ok("thread_report", `{"thread_id":%q,"report":"Part %d works. %s","max_tokens":500}`, thread, i, strings.Repeat("It was checked twice. ", 20))
+	}
+	prompt := text{t, r.json("thread_start", `{"intent":"Finish the API","task_id":%q,"max_tokens":1000}`, task).Get("prompt").Str}
+	if prompt.has("db/shop.sql", "token refresh", "memory-read"); len(prompt.string) > 4000 {
+		t.Errorf("the prompt takes %d bytes", len(prompt.string))
+	}
+}

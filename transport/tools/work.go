@@ -30,13 +30,7 @@ var taskPick = &Tool{
 			Target: c.target(), Task: c.text("task_id"), WaitSeconds: c.number("wait_seconds"), Resume: c.flag("resume"),
 			Wish: messages.Wish{Tags: c.list("tags"), Phase: c.text("phase"), Role: c.caller.Role, LeaseSeconds: c.number("lease_seconds")},
 		}
-		if pick.WaitSeconds > 0 {
-			defer c.endWithConnection()()
-		}
-		picked, err := ask(c, pick)
-		if errors.Is(err, context.Canceled) && errors.Is(context.Cause(c.ctx), errClosing) {
-			picked, err = &messages.Picked{Offer: messages.Offer{Verdict: messages.Wait, Reason: errClosing.Error()}}, nil
-		}
+		picked, err := c.pick(pick)
 		if err != nil {
 			return err
 		}
@@ -50,19 +44,24 @@ var taskPick = &Tool{
 	},
 }
 
-var errClosing = errors.New("The wait ended early, because the connection is closing. Pick again once you have reconnected.")
-
-// endWithConnection cuts the call short when its connection closes.
-// A call that has only just come, as from a script, first gets a moment to take a task that is ready.
-func (c *call) endWithConnection() (stop func()) {
-	const moment = 500 * time.Millisecond
-	ctx, cancel := context.WithCancelCause(c.ctx)
-	c.ctx = ctx
-	earliest := time.Now().Add(moment)
-	unhook := context.AfterFunc(c.client.Connection(), func() {
-		time.AfterFunc(time.Until(earliest), func() { cancel(errClosing) })
-	})
-	return func() { unhook(); cancel(nil) }
+// pick stops waiting when the connection closes, and then answers as a pick with no wait would.
+func (c *call) pick(request messages.PickTask) (*messages.Picked, error) {
+	if request.WaitSeconds <= 0 {
+		return ask(c, request)
+	}
+	// A script closes stdin right behind its call, which should not interrupt the taking of a ready task.
+	earliest := time.Now().Add(100 * time.Millisecond)
+	whole := c.ctx
+	waiting, stop := context.WithCancel(whole)
+	defer stop()
+	defer context.AfterFunc(c.client.Connection(), func() { time.AfterFunc(time.Until(earliest), stop) })()
+	c.ctx = waiting
+	picked, err := ask(c, request)
+	if c.ctx = whole; errors.Is(err, context.Canceled) && whole.Err() == nil {
+		request.WaitSeconds = 0
+		return ask(c, request)
+	}
+	return picked, err
 }
 
 func (r *reply) offer(offer *messages.Offer) {

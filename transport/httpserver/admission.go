@@ -51,6 +51,9 @@ func (p *pass) take(size int64) error {
 }
 
 func (p *pass) leave() {
+	if p.held == 0 {
+		return
+	}
 	a := p.admission
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -58,6 +61,7 @@ func (p *pass) leave() {
 	if a.byKey[p.key] -= p.held; a.byKey[p.key] == 0 {
 		delete(a.byKey, p.key)
 	}
+	p.held = 0
 }
 
 // readBody takes room for the body before it reads it.

@@ -76,3 +76,24 @@ func TestBodyOfUnknownLength(t *testing.T) {
 	s.want(200, "/mcp", chunked(messages.MaxRequestBytes))
 	s.want(413, "/mcp", chunked(messages.MaxRequestBytes+1))
 }
+
+func TestRefusalReachesAClientThatSendsEverythingFirst(t *testing.T) {
+	const size = 3 * messages.MaxRequestBytes
+	conn, err := net.Dial("tcp", start(t, configured(t, Config{})).Addr())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", size)
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if text, err := io.ReadAll(response.Body); err != nil || !strings.Contains(string(text), "too_large") {
+		t.Errorf("before any of the body was sent, the answer was %q: %v", text, err)
+	}
+	if _, err := conn.Write(make([]byte, size)); err != nil {
+		t.Error(err)
+	}
+}

@@ -59,11 +59,27 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	defer pass.leave()
 	body, err := pass.readBody(r)
 	if err != nil {
-		s.config.MCP.Refuse(w, r, who.caller, statusOf(err), err)
+		pass.leave()
+		s.refuseUnread(w, r, who.caller, err)
 		return
 	}
 	visitor := mcp.Visitor{Caller: who.caller, SharesDisk: !who.limited && fromThisMachine(r), Connection: s.running}
 	s.config.MCP.Answer(w, r, visitor, body)
+}
+
+// refuseUnread answers at once, then lets the rest of the body go by for a while:
+// many clients read no answer until they have sent it all, and would see only a broken pipe.
+// Each step fails only if the client has gone.
+func (s *Server) refuseUnread(w http.ResponseWriter, r *http.Request, caller messages.Caller, why error) {
+	control := http.NewResponseController(w)
+	_ = control.EnableFullDuplex()
+	w.Header().Set("Connection", "close")
+	s.config.MCP.Refuse(w, r, caller, statusOf(why), why)
+	_ = control.Flush()
+	if r.Header.Get("Expect") == "" {
+		_ = control.SetReadDeadline(time.Now().Add(stopTimeout))
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
 }
 
 func statusOf(refusal error) int {

@@ -118,9 +118,9 @@ func (p *post) deliver(response mcp.JSONRPCMessage) {
 }
 
 func respond(w http.ResponseWriter, status int, body []byte) error {
-	const counted = 2048 // net/http works out the length of a body up to this size, and sends a longer one in chunks
+	const counted = 2048 // net/http works out the length of a body up to this size, unless it is flushed, as a refusal may be
 	w.Header()["Content-Type"] = jsonType
-	if len(body) > counted {
+	if len(body) > counted || status != http.StatusOK {
 		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	}
 	w.WriteHeader(status)

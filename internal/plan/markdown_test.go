@@ -96,11 +96,14 @@ var dialectExamples = []example{
 		[]string{`Line 2: "T001" cannot depend`, "Line 4: 2 tasks", `Line 4: "T002" names "T099"`, `Line 5: The code "t001" is used twice`}},
 	{"success metrics", "## Phase 1\n- [ ] T001 A\n- [ ] tidy up\n## Success Metrics\n- [ ] SC-001 Fast\n- [ ] SC-002 Small", "T001|A; tidy up", []string{"Line 5: This line and 1 more"}},
 	{"stories as phases", "## US1: Fire\n- [ ] T001 A\n## US2: Glaze\n- [ ] T002 B", "T001|A; T002|B", nil},
-	{"a wrapped title", "- [ ] T001 Stack the\n      shelves of\n      ´kiln´\n- [ ] T002 Fire\n      it (depends on T001)", "T001|Stack the shelves of ´kiln´; T002|Fire it (depends on T001) <1", nil},
+	{"a wrapped title", "- [ ] T001 Fire\n      slowly\n- [ ] T002 Stack the shelves of the kiln from the floor\n      up, with\n      ´props´ (depends on T001)",
+		"T001|Fire; T002|Stack the shelves of the kiln from the floor up, with ´props´ (depends on T001) <1", nil},
+	{"marks of the writer's own", "- [x] = done, [ ] = open\n\n## Work\n- [x] ✅ T001 A\n- [ ] ~~T002 B~~ later\n- [S] T003 C\n- ✅ T004 D\n## Summary\n- ✅ T001 A",
+		"T001|A [completed]; T002|~~B~~ later; T003|C; T004|D [completed]", []string{"Line 1: This line is in a legend", "Line 6: The mark [S]"}},
 	{"a plan pasted with its fence", "´´´markdown\n- [ ] T001 A\n\n´´´sh\nls\n´´´\n- [ ] T002 B\n´´´", "T001|A; T002|B", nil},
 
-	{"Kiro", "- [-] 2. Glazes\n- [x] 2.1 Store\n\n\n  - _Requirements: 2.2, 3_\n- [ ]* 2.2 Round\n  - _Depends: 2.1_\n- [x]* 3. Check",
-		"2|Glazes [in_progress]; 2.1|Store [completed] ^1; 2.2|Round ^1 <2; 3|Check [completed]", nil},
+	{"Kiro", "- [-] 2. Glazes\n- [x] 2.1 Store\n\n\n  - _Requirements: 2.2, 3_\n- [ ]* 2.2 Round\n  - _Depends: 2.1_\n- [x]* 3. Check\n- [ ] 4.1* Test",
+		"2|Glazes [in_progress]; 2.1|Store [completed] ^1; 2.2|Round ^1 <2; 3|Check [completed]; 4.1|Test", nil},
 	{"a ticked parent", "- [x] 1. A\n  - [ ]* 1.1 B", "1|A [completed]; 1.1|B ^1", []string{`Line 1: "1" is completed`}},
 	{"quantities are not ids", "- [ ] 1. A\n- [ ] 2. B (after 1 retry)\n  - Depends on: Phase 1", "1|A; 2|B (after 1 retry)", []string{`Line 3: "2" names "Phase 1"`}},
 	{"OpenSpec", "## 1. Storage\n- [x] 1.0 Look\n- [~] 1.1 Add\n- [ ] 1.2 Fill\n  - 依存: ´1.0´、´1.1´\n- [ ] 1.3 Ship\n  - 依存: なし\n## Definition of Done\n- [ ] Reviewed",
@@ -165,6 +168,11 @@ func TestOtherToolsFilesAreBroughtWithinLimits(t *testing.T) {
 
 	p = mustRead(t, repeat(300, "- [ ] TN A (depends on T999)\n"), Options{})
 	same(t, p.Warnings[len(p.Warnings)-1], "And 100 more warnings.")
+}
+
+func TestEveryHeadingOfALongPlanIsFound(t *testing.T) {
+	p := mustRead(t, repeat(600, "Task N: Fire\n----\n\n"), Options{})
+	same(t, [2]any{len(p.Tasks), p.Tasks[599].Code}, [2]any{600, "600"})
 }
 
 func TestOrder(t *testing.T) {

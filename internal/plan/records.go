@@ -25,7 +25,7 @@ type member struct {
 }
 
 func (v value) record() *record {
-	r := &record{line: v.line, members: make([]member, 0, 8)}
+	r := &record{line: v.line}
 	for key, value := range v.members() {
 		r.members = append(r.members, member{key, draft.Word(key), value})
 	}

@@ -37,7 +37,7 @@ func newHeader(names []string) header {
 		cells[word] = i
 	}
 	for c := range columns {
-		for word := range strings.FieldsSeq(draft.Word(columns[c].name) + " " + columns[c].aliases) {
+		for word := range strings.FieldsSeq(strings.ReplaceAll(columns[c].name, "_", "") + " " + columns[c].aliases) {
 			if i, ok := cells[word]; ok {
 				h.columns[i], h.at[columns[c].name] = &columns[c], i
 				break
@@ -196,6 +196,9 @@ func readMarkdownTables(d *draft.Draft, tables []markdown.Table) error {
 	t := newTable(d)
 	t.lenient = true
 	for _, found := range tables {
+		if len(found.Rows) < 2 || len(found.Rows[0].Cells) < 2 {
+			continue
+		}
 		t.header, t.phase = newHeader(found.Rows[0].Cells), found.Heading
 		if !t.has("title") || !t.has("status") && !t.has("task_code") {
 			continue

@@ -61,10 +61,13 @@ func quotedBox(l *line) (mark rune, text string, ok bool) {
 	return 0, "", false
 }
 
+// minWrappedTitle is the shortest first line that its writer could have had to wrap.
+const minWrappedTitle = 40
+
 // wraps reports whether a line is the rest of the title above it.
 func (o *outline) wraps(l *line, title string) bool {
 	first, _ := utf8.DecodeRuneInString(l.text)
-	return !o.Strict && l.kind == prose && len(title)+len(l.text) < messages.MaxTitleChars &&
+	return !o.Strict && l.kind == prose && len(title) >= minWrappedTitle && len(title)+len(l.text) < messages.MaxTitleChars &&
 		(unicode.IsLower(first) || first == '`' || first == '(') && !strings.Contains(draft.Clip(l.text, 24), ":") && !strings.HasSuffix(title, ".")
 }
 
@@ -85,7 +88,7 @@ func (o *outline) readField(position int, l *line) bool {
 	}
 	o.listField = field{}
 	switch {
-	case f.name == noField && !o.Strict:
+	case f.name == noField && !o.Strict && strings.ContainsAny(text, "0123456789"): // so it may hold an id
 		o.references = append(o.references, reference{position, number, field{value: text}, false})
 	case f.name == dependsField && (!o.Strict || dependsOn.MatchString(text)), f.name == blocksField && !o.Strict:
 		o.items[position-1].declares = true

@@ -136,7 +136,7 @@ func labelOf(text string) label {
 		title = closing
 	}
 	next, _ := utf8.DecodeRuneInString(title)
-	if title != "" && !strings.ContainsRune(separators, next) && !strings.HasPrefix(rest, ":") && next < unicode.MaxLatin1 {
+	if title != "" && !strings.ContainsRune(separators+"*~", next) && !strings.HasPrefix(rest, ":") && next < unicode.MaxLatin1 {
 		return label{} // part of a word or a path
 	}
 	if title = trimSeparators(title); wrapper != "" { // the emphasis closes later
@@ -144,6 +144,16 @@ func labelOf(text string) label {
 	}
 	runsOn := worded && found.depth() == 0 && len(rest) == len(title)+len(" ")
 	return label{found, title, true, title == "" || runsOn}
+}
+
+// boxLabel looks for an id past the asterisk, emoji or strike-through that may follow a box.
+func boxLabel(text string) label {
+	text, _ = cutOptional(text)
+	found := labelOf(strings.TrimLeftFunc(text, isDecoration))
+	if strings.HasPrefix(text, "~~") {
+		found.title = strings.TrimSpace(strings.TrimPrefix("~~"+found.title, "~~~~"))
+	}
+	return found
 }
 
 // trimSeparators drops what stands between an id and its title, but not the start of ".env" or "--flag".

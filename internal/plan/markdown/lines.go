@@ -46,7 +46,7 @@ func splitLines(source string) []line {
 	if strings.Contains(source, "\r") || strings.Contains(source, "\u00a0") {
 		source = plainSpacing.Replace(source)
 	}
-	var lines []line
+	lines := make([]line, 0, 1+strings.Count(source, "\n")-strings.Count(source, "\n\n"))
 	var number, blanks int32
 	for raw := range strings.SplitSeq(source, "\n") {
 		number++
@@ -152,8 +152,9 @@ var headingParser = parser.NewParser(parser.WithBlockParsers(
 	util.Prioritized(parser.NewParagraphParser(), 1000),
 ))
 
-// markHeadings finds the headings and rules among the lines of prose.
+// markHeadings finds the headings and rules among the lines of prose, a batch at a time to keep the tree small.
 func markHeadings(lines []line) {
+	const batchSize = 256
 	var source []byte
 	var starts, shown []int
 	for i := range lines {
@@ -162,11 +163,20 @@ func markHeadings(lines []line) {
 			continue
 		}
 		if i == 0 || !underlined(lines, i-1) {
+			if len(shown) >= batchSize {
+				parseHeadings(lines, source, starts, shown)
+				source, starts, shown = source[:0], starts[:0], shown[:0]
+			}
 			source = append(source, '\n')
 		}
 		starts, shown = append(starts, len(source)), append(shown, i)
 		source = append(append(source, l.text...), '\n')
 	}
+	parseHeadings(lines, source, starts, shown)
+}
+
+// parseHeadings parses source, which holds the shown lines at these starts.
+func parseHeadings(lines []line, source []byte, starts, shown []int) {
 	next := 0
 	for node := headingParser.Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {
 		position := node.Pos()

@@ -95,7 +95,12 @@ func (r *reader) hideLegends() {
 				}
 			}
 		}
-		if to-from >= 2 && explained >= 0 && (explained >= 2 && 2*explained > to-from || from > 0 && legendHeading.MatchString(r.lines[from-1].text)) {
+		if to == from || explained < 0 {
+			from = to
+			continue
+		}
+		_, defines := cutWord(strings.TrimSpace(r.lines[from].text), "= ", "means ")
+		if defines || explained >= 2 && 2*explained > to-from || to-from >= 2 && from > 0 && legendHeading.MatchString(draft.Clip(r.lines[from-1].text, 60)) {
 			r.hide(from, to, hidden, "legend")
 			for mark, status := range meanings {
 				if status != "" && mark != ' ' && mark != 'x' {
@@ -108,37 +113,55 @@ func (r *reader) hideLegends() {
 }
 
 func legendMeaning(text string) messages.Status {
-	text = strings.TrimLeft(text, " =:-–—")
+	if text = strings.TrimLeft(text, " =:-–—"); len(text) > 60 {
+		return ""
+	}
 	_, gloss, _ := strings.Cut(text, "(")
 	for _, phrase := range []string{text, gloss, strings.TrimSuffix(text, " task")} {
-		if status, ok := phraseStatus(phrase); ok && len(text) < 60 {
+		if status, ok := phraseStatus(phrase); ok {
 			return status
 		}
 	}
 	return ""
 }
 
-// boxEmoji makes boxes of bullets that start with a status emoji. Ticks alone are how people list
-// features, so a tick counts only before an id, or in a list without boxes that has open items too.
-func (r *reader) boxEmoji() {
-	var items []line
-	var at []int
-	boxes, open := false, false
+// boxMarkedBullets makes boxes of bullets that start with a status emoji, in a list without boxes that
+// has open items too: ticks alone are how people list features. Before an id such as T004 that no box
+// has, any emoji or a mark such as [S] will do.
+func (r *reader) boxMarkedBullets() {
+	marked := map[int]line{}
+	open := false
 	for i, l := range r.lines {
-		boxes = boxes || l.kind == box
 		mark, size := utf8.DecodeRuneInString(l.text)
-		if status := marks[string(mark)]; mark > unicode.MaxASCII && status != "" && (l.kind == bullet || l.kind == prose && strings.ContainsRune("☐☑☒", mark)) {
+		switch status := marks[string(mark)]; {
+		case l.kind == bullet && mark == '[' && letterMark.MatchString(draft.Clip(l.text, 4)):
+			mark, size = rune(l.text[1]), len("[S]")
+		case status != "" && mark > unicode.MaxASCII && (l.kind == bullet || l.kind == prose && strings.ContainsRune("☐☑☒", mark)):
 			open = open || status == messages.Pending
-			l.kind, l.mark, l.text = box, mark, strings.TrimLeftFunc(l.text[size:], isDecoration)
-			items, at = append(items, l), append(at, i)
+		default:
+			continue
+		}
+		l.kind, l.mark, l.text = box, mark, strings.TrimLeftFunc(l.text[size:], isDecoration)
+		marked[i] = l
+	}
+	if len(marked) == 0 {
+		return
+	}
+	boxed := map[id]bool{}
+	for _, l := range r.lines {
+		if l.kind == box {
+			boxed[boxLabel(l.text).id] = true
 		}
 	}
-	for i, item := range items {
-		if open && !boxes || item.indent == 0 && !boxes && labelOf(item.text).id.prefix == "t" {
-			r.lines[at[i]] = item
+	for i, l := range marked {
+		id := labelOf(l.text).id
+		if open && len(boxed) == 0 || l.indent == 0 && id.prefix == "t" && !boxed[id] && len(r.labels) == 0 {
+			r.lines[i] = l
 		}
 	}
 }
+
+var letterMark = regexp.MustCompile(`^\[[A-OQ-Z]\] `)
 
 // cutOptional reads Kiro's asterisk after a box.
 func cutOptional(text string) (rest string, optional bool) {

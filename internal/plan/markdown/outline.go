@@ -138,7 +138,9 @@ func (o *outline) readBox(l *line) error {
 	task := messages.PlanTask{Line: number, Parent: cmp.Or(innermost(o.boxes), around)}
 	task.Title, task.Status = text, o.statusOf(l)
 	if hasID {
-		task.Title = label.title
+		var starred bool
+		task.Title, starred = cutOptional(label.title)
+		optional = optional || starred
 	}
 	if optional {
 		task.Tags = []string{"optional"}

@@ -51,7 +51,7 @@ func Read(d *draft.Draft, source string) ([]Table, error) {
 	r.findUnits()
 	if r.dialect != exported {
 		r.hideLegends()
-		r.boxEmoji()
+		r.boxMarkedBullets()
 		r.findDialect()
 	}
 	if r.title != nil {
@@ -128,8 +128,7 @@ func (r *reader) findDialect() {
 		} else if ok || l.kind == quote && (i > 0 && r.lines[i-1].kind == box || dependsOn.MatchString(draft.Clip(l.text, 20))) {
 			ownSyntax = true
 		} else if l.kind == box {
-			text, _ := cutOptional(l.text)
-			labels, numbers = append(labels, labelOf(strings.TrimLeftFunc(text, isDecoration))), append(numbers, l.number)
+			labels, numbers = append(labels, boxLabel(l.text)), append(numbers, l.number)
 		}
 	}
 	counts := families(labels, len(labels))

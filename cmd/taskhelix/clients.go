@@ -106,7 +106,7 @@ func shellLine(words []string) string {
 		quote = "''"
 	}
 	for i, word := range words {
-		if strings.Trim(strings.ToLower(word), "abcdefghijklmnopqrstuvwxyz0123456789-_./:") != "" {
+		if word == "" || strings.Trim(strings.ToLower(word), "abcdefghijklmnopqrstuvwxyz0123456789-_./:") != "" {
 			words[i] = "'" + strings.ReplaceAll(word, "'", quote) + "'"
 		}
 	}

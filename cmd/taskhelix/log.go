@@ -46,8 +46,8 @@ func (a *app) logCommand() *cobra.Command {
 			} else if err == nil {
 				err = a.printLog(ctx, request, limit, follow)
 			}
-			if follow && ctx.Err() != nil {
-				return nil // Ctrl-C is how following ends
+			if follow {
+				return unlessStopped(ctx, err)
 			}
 			return err
 		},
@@ -62,6 +62,7 @@ func (a *app) logCommand() *cobra.Command {
 }
 
 func (a *app) printLog(ctx context.Context, request messages.ListLog, limit uint, follow bool) error {
+	var project messages.ProjectRef
 	last := 0
 	printNew := func() error {
 		entries, _, err := gather(window{limit: limit}, func(page messages.Page) ([]messages.Entry, int, error) {
@@ -70,7 +71,10 @@ func (a *app) printLog(ctx context.Context, request messages.ListLog, limit uint
 			if err != nil {
 				return nil, 0, err
 			}
-			request.Project = reply.Project.ID // the working directory may come to mean another
+			// The working directory may come to mean another project. A backlog has no id before its first write.
+			if project, request.Project = reply.Project, reply.Project.ID; project.Backlog {
+				request.Project = project.Repo
+			}
 			if old := slices.IndexFunc(reply.Entries, func(e messages.Entry) bool { return e.Number <= last }); old >= 0 {
 				return reply.Entries[:old], 0, nil
 			}
@@ -91,7 +95,7 @@ func (a *app) printLog(ctx context.Context, request messages.ListLog, limit uint
 	if err := printNew(); err != nil || !follow {
 		return err
 	}
-	return a.watch(ctx, messages.Watch{Project: request.Project, Limit: 1}, true, func(*messages.Feed) error { return printNew() })
+	return a.watch(ctx, messages.Watch{Project: project.ID, Limit: 1}, true, func(*messages.Feed) error { return printNew() })
 }
 
 func (a *app) printActivity(ctx context.Context, target messages.Target, limit uint, follow bool) error {

@@ -29,6 +29,14 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// unlessStopped is for a command that runs until a signal stops it, which is then no failure.
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
 func main() { os.Exit(run()) }
 
 func run() int {
@@ -98,7 +106,7 @@ Any number of servers and commands may use one store at the same time.`,
 		}},
 		{"Operate", []*cobra.Command{
 			a.keyCommand(), a.budgetCommand(), a.backupCommand(), a.checkCommand(), a.compactCommand(),
-			a.modelCommand(),
+			a.migrateCommand(), a.modelCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

@@ -31,7 +31,7 @@ func (a *app) serveStdio(ctx context.Context) error {
 		leaveProcessGroup()
 	}
 	if err := a.open(ctx, node.Stdio); err != nil {
-		return err
+		return unlessStopped(ctx, err)
 	}
 	server, err := a.mcpServer(nil)
 	if err != nil {

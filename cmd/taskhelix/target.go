@@ -96,12 +96,16 @@ func first(complete cobra.CompletionFunc) cobra.CompletionFunc {
 
 // choices lists the words that a flag takes, in its usage and its completions.
 func choices[T ~string](command *cobra.Command, flag string, words []T) {
-	completions := make([]cobra.Completion, len(words))
+	command.Flag(flag).Usage += ": " + strings.Join(plain(words), ", ")
+	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(plain(words), cobra.ShellCompDirectiveNoFileComp))
+}
+
+func plain[T ~string](words []T) []string {
+	texts := make([]string, len(words))
 	for i, word := range words {
-		completions[i] = string(word)
+		texts[i] = string(word)
 	}
-	command.Flag(flag).Usage += ": " + strings.Join(completions, ", ")
-	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp))
+	return texts
 }
 
 // choose returns the word that was given, in any letter case; none is given as "".
@@ -114,7 +118,7 @@ func choose[T ~string](flag, given string, words []T) (T, error) {
 	if given == "" {
 		return "", nil
 	}
-	return "", usagef("%q is no %s. Use one of %v.", given, flag, words)
+	return "", usagef("%q is no %s. Use one of: %s.", given, flag, strings.Join(plain(words), ", "))
 }
 
 func titled(project messages.ProjectRef) string {

@@ -16,6 +16,7 @@ import (
 
 	"taskhelix/actors"
 	"taskhelix/messages"
+	"taskhelix/persistence"
 	"taskhelix/transport/socket"
 )
 
@@ -117,9 +118,9 @@ func TestAWriteWhoseReplyWasLostTakesEffectOnce(t *testing.T) {
 }
 
 func TestARepeatedWaitKeepsItsDeadline(t *testing.T) {
-	for waited, want := range map[time.Duration]int{0: 30, 12400 * time.Millisecond: 18, time.Minute: 0} {
-		pick := remaining(messages.PickTask{WaitSeconds: 30}, waited).(messages.PickTask)
-		watch := remaining(messages.Watch{WaitSeconds: 30}, waited).(messages.Watch)
+	for waited, want := range map[time.Duration]int{0: 50, 12400 * time.Millisecond: 38, time.Minute: 0} {
+		pick := remaining(messages.PickTask{WaitSeconds: 600}, waited).(messages.PickTask)
+		watch := remaining(messages.Watch{WaitSeconds: 50}, waited).(messages.Watch)
 		if pick.WaitSeconds != want || watch.WaitSeconds != want {
 			t.Errorf("after %v: got %d and %d, want %d", waited, pick.WaitSeconds, watch.WaitSeconds, want)
 		}
@@ -137,6 +138,24 @@ func TestALockWithNobodyAnsweringIsReported(t *testing.T) {
 			t.Errorf("opening it alone: got %v", err)
 		}
 	})
+}
+
+func TestAnUnfinishedMigrationIsNotServed(t *testing.T) {
+	source, place := open(t, newPlace(t), Command), newPlace(t)
+	must(source.Ask(t.Context(), ada, add("First")))
+	must(0, source.Close())
+	from, to := must(source.Place.OpenAlone(t.Context())), must(place.OpenAlone(t.Context()))
+	_, interrupted := persistence.Copy(t.Context(), unreadable{from}, to)
+	must(0, errors.Join(from.Close(), to.Close()))
+	if _, err := Open(t.Context(), Options{Place: place, Role: Server}); interrupted == nil || !strings.Contains(fmt.Sprint(err), "did not finish") {
+		t.Errorf("copying gave %v, and serving %v", interrupted, err)
+	}
+}
+
+type unreadable struct{ persistence.Store }
+
+func (unreadable) Scan(context.Context, string, func(persistence.Record) error) error {
+	return errors.New("the disk failed")
 }
 
 func TestOneHolderAtATimeThoughTheLockIsRemoved(t *testing.T) {

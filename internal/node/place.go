@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,8 @@ import (
 	"taskhelix/messages"
 	"taskhelix/persistence"
 	"taskhelix/persistence/bolt"
+	"taskhelix/persistence/postgres"
+	"taskhelix/transport/socket"
 )
 
 // A Place is where a store is: a file, or a PostgreSQL database.
@@ -106,6 +109,18 @@ func (p Place) Folder() string {
 	return filepath.Join(cache, "taskhelix", "run-"+messages.Hash(host + p.url)[:16])
 }
 
+// tidy removes the Folder if it is empty.
+func (p Place) tidy() { _ = os.Remove(p.Folder()) }
+
+func (p Place) listen() (listener net.Listener, err error) {
+	for range 10 { // another process may tidy between the making of the folder and of the socket
+		if listener, err = socket.Listen(p.Folder()); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return listener, err
+}
+
 // tryLock returns nil while another process owns the file.
 // The lock is a file of its own because compacting replaces the store's.
 func (p Place) tryLock() (*lock, error) {
@@ -123,7 +138,7 @@ func (p Place) tryLock() (*lock, error) {
 // open opens the store. A file's lock is freed when the store closes, or fails to open.
 func (p Place) open(ctx context.Context, held *lock) (persistence.Store, error) {
 	if p.Shared() {
-		return nil, errors.New("This build cannot use PostgreSQL yet. Name a file as the store.")
+		return postgres.Open(ctx, p.url)
 	}
 	store, err := bolt.Open(p.Path)
 	if err != nil {
@@ -141,7 +156,7 @@ type lockedFile struct {
 
 func (f lockedFile) Close() error {
 	defer f.held.release()
-	_ = os.Remove(f.place.Folder()) // only if it is empty
+	f.place.tidy()
 	return f.Store.Close()
 }
 

@@ -27,7 +27,7 @@ type presence struct {
 func announce(place Place) *presence {
 	folder := place.Folder()
 	p := new(presence)
-	// A sweeper may take a new file for a dead process's, and a departing owner removes an empty folder.
+	// A sweeper may take a new file for a dead process's, and a departing process may tidy the folder away.
 	for range 10 {
 		p.process = processPrefix + strings.ToLower(rand.Text()[:16])
 		if os.MkdirAll(filepath.Dir(folder), 0o700) == nil && socket.MakeFolder(folder) == nil {
@@ -49,6 +49,7 @@ func (n *Node) depart() {
 	}
 	if held := n.presence.held; held != nil && err == nil {
 		held.release()
+		n.Place.tidy()
 	} else if held != nil {
 		held.Close()
 	}

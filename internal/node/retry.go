@@ -42,7 +42,9 @@ func (n *Node) Ask(ctx context.Context, caller messages.Caller, request messages
 
 // remaining shortens a request's wait by the time that it has waited.
 func remaining(request messages.Request, waited time.Duration) messages.Request {
-	left := func(seconds int) int { return max(0, seconds-int(waited.Round(time.Second).Seconds())) }
+	left := func(seconds int) int {
+		return max(0, min(seconds, messages.MaxWaitSeconds)-int(waited.Round(time.Second).Seconds()))
+	}
 	switch r := request.(type) {
 	case messages.PickTask:
 		r.WaitSeconds = left(r.WaitSeconds)

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 
@@ -27,11 +28,14 @@ func (n *Node) own(held *lock) (link, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := persistence.CheckWhole(n.life, store); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", n.Place, err), store.Close())
+	}
 	t := &term{store: store, engine: actors.New(store, actors.Options{Model: n.Model})}
 	t.life, t.end = context.WithCancel(context.Background())
 	sweeper := &sweeper{asker: t, place: n.Place, own: n.Process(), nudges: make(chan struct{}, 1)}
 	if !n.Place.Shared() {
-		if listener, err := socket.Listen(n.Place.Folder()); err != nil {
+		if listener, err := n.Place.listen(); err != nil {
 			slog.Warn("no other process can use the store while this one runs", "error", err)
 		} else {
 			t.server = &socket.Server{Asker: t, Version: n.Version, Dropped: sweeper.nudge}

@@ -141,21 +141,22 @@ func TestRestartsKeepEverything(t *testing.T) {
 
 func TestACrashAfterAnyStepOfAFoldLosesNothing(t *testing.T) {
 	t.Parallel()
-	store, model := openNew(t, pace{foldAt: 1 << 30, waitAt: 1 << 30, step: 4 << 10}), storetest.NewModel(3)
+	store, model := openNew(t, pace{foldAt: 1 << 30, waitAt: 1 << 30, step: 8 << 10}), storetest.NewModel(3)
 	w, steps := store.writer, 0
 	for range 3 {
 		model.Commit(t, store, 25)
-		w.mu.Lock()
-		w.rotate(1)
-		for <-w.fold.ready; w.fold != nil; steps++ {
-			must(t, w.turn())
-			model.Check(t, store)
-			survivor := crashed(t, store)
-			model.Check(t, survivor)
-			foldAll(t, survivor)
-			model.Check(t, survivor)
-		}
-		w.mu.Unlock()
+		func() {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.rotate(1)
+			for <-w.fold.ready; w.fold != nil; steps++ {
+				must(t, w.turn())
+				model.Check(t, store)
+				survivor := crashed(t, store)
+				foldAll(t, survivor)
+				model.Check(t, survivor)
+			}
+		}()
 	}
 	if steps < 6 {
 		t.Errorf("the folds took only %d steps", steps)

@@ -15,7 +15,7 @@ import (
 type sweeper struct {
 	nextExpiry time.Time
 	fileSize   int64 // the part in use, at the last step
-	owed       int   // bytes by which the file grew, and which garbage has not yet made up for
+	grown      int64 // by how much, since there was last no garbage
 }
 
 // sparePages keeps the list of free pages within one page.
@@ -32,17 +32,17 @@ func (s *sweeper) step(tx *bbolt.Tx, size int) error {
 			s.nextExpiry = now.Add(time.Second)
 		}
 	}
-	// Growth counts too: a large value cannot use scattered pages, however many are free.
+	// A large value cannot use scattered pages. If the file grows while there is garbage, more must be spare.
 	if s.fileSize != 0 {
-		s.owed += int(max(tx.Size()-s.fileSize, 0))
+		s.grown += max(tx.Size()-s.fileSize, 0)
 	}
 	s.fileSize = tx.Size()
-	if stats := tx.DB().Stats(); s.owed == 0 && stats.FreePageN+stats.PendingPageN >= sparePages {
+	if stats := tx.DB().Stats(); int64(stats.FreePageN+stats.PendingPageN) >= sparePages+s.grown/pageSize {
 		return nil
 	}
 	left, err := sweepGarbage(tx, size)
-	if s.owed = max(s.owed-(size-left), 0); left > 0 {
-		s.owed = 0
+	if left > 0 {
+		s.grown = 0
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"bytes"
 	"testing"
 	"time"
 
@@ -75,6 +76,7 @@ func wantHeads(t testing.TB, store persistence.Store, group string, want ...pers
 
 var sameContents = cmp.Options{
 	cmpopts.EquateEmpty(),
+	cmp.FilterValues(func(a, b []byte) bool { return len(a)+len(b) > 0 }, cmp.Comparer(bytes.Equal)),
 	cmpopts.SortSlices(func(a, b persistence.Head) bool { return a.Scope < b.Scope }),
 	cmpopts.SortSlices(func(a, b persistence.Record) bool {
 		return a.Key < b.Key || a.Key == b.Key && !a.Paged && b.Paged

@@ -104,6 +104,13 @@ func (p *pages) checkTree(page []byte) {
 	flags, count := flagsAndCount(page)
 	ensure(flags == leafFlag || flags == branchFlag && count > 0, "a page is of the wrong kind")
 	ensure(headerSize+count*elementSize <= uint64(len(page)), "a page holds too much")
+	// The first key follows the last element. Nothing else shows that a count is too low, which hides records.
+	if first := page[headerSize:]; len(first) >= elementSize {
+		if flags == leafFlag {
+			first = first[4:]
+		}
+		ensure(uint64(native.Uint32(first)) == count*elementSize, "a page has lost count of its keys")
+	}
 	for i := range count {
 		element := page[headerSize+i*elementSize:]
 		field := func(n int) uint64 { return uint64(native.Uint32(element[4*n:])) }

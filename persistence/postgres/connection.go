@@ -63,7 +63,7 @@ type statement struct {
 var errSilent = errors.New("it did not answer in time")
 
 // run tries once more after a broken connection, since a restart leaves the whole pool stale.
-// It returns the number of rows. With none, a retry's result may be due to the first try, and retried says so.
+// A retry's result may be due to the first try, so retried tells of one.
 func (s *Store) run(ctx context.Context, st statement) (rows int, retried bool, err error) {
 	if s.closed.Load() {
 		return 0, false, persistence.ErrClosed

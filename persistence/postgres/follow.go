@@ -30,6 +30,25 @@ func (s *Store) Announce(ctx context.Context, message []byte) error {
 	})
 }
 
+// The lock makes the notice wait for a commit that is still under way.
+const unsureSQL = `SELECT pg_notify($2, $3) FROM (SELECT FROM taskhelix_heads WHERE scope = $1 FOR SHARE) AS settled`
+
+// announceUnsure sends the notice of a failed commit, which may have been stopped just after its write.
+func (s *Store) announceUnsure(scope string) {
+	if _, planned := s.unsure.LoadOrStore(scope, nil); planned {
+		return
+	}
+	go func() {
+		if !sleep(s.life, reconnectDelay) {
+			return
+		}
+		s.unsure.Delete(scope)
+		if s.query(s.life, statement{sql: unsureSQL, args: []any{scope, s.channel, s.id + changed + scope}, into: []any{nil}}) != nil {
+			s.announceUnsure(scope)
+		}
+	}()
+}
+
 // Follow hears of a commit from the commit's own statement, so its server need not outlive it.
 func (s *Store) Follow(ctx context.Context, follower persistence.Follower) {
 	ctx, cancel := context.WithCancel(ctx)

@@ -2,6 +2,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -23,12 +24,8 @@ import (
 // format is the version that schema.sql stamps.
 const format = 1
 
-var (
-	//go:embed schema.sql
-	schemaSQL string
-	//go:embed commit.sql
-	commitSQL string
-)
+//go:embed schema.sql
+var schemaSQL string
 
 // A Store is one server's connection to the database.
 type Store struct {
@@ -37,6 +34,8 @@ type Store struct {
 	patience time.Duration // how long the database may be silent
 	id       string        // tells this server's notices from others'
 	channel  string        // differs between the stores in one database
+
+	unsure sync.Map // the scopes whose last commit may have gone unannounced
 
 	closed   atomic.Bool
 	life     context.Context // ends with Close
@@ -85,8 +84,11 @@ func (s *Store) prepare(ctx context.Context) error {
 	return err
 }
 
+const commitSQL = `CALL taskhelix_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, NULL)`
+
+// Commit goes on if ctx ends, because cancelling it could come between the write and its notice.
 func (s *Store) Commit(ctx context.Context, scope string, expect uint64, batch persistence.Batch) error {
-	if err := persistence.CheckCommit(scope, batch); err != nil {
+	if err := cmp.Or(ctx.Err(), persistence.CheckCommit(scope, batch)); err != nil {
 		return err
 	}
 	count := len(batch.Records)
@@ -101,16 +103,21 @@ func (s *Store) Commit(ctx context.Context, scope string, expect uint64, batch p
 	if batch.Clear {
 		extra += time.Minute
 	}
-	rows, retried, err := s.run(ctx, statement{sql: commitSQL, into: []any{nil}, extra: extra, args: []any{
+	var applied bool
+	_, retried, err := s.run(context.WithoutCancel(ctx), statement{sql: commitSQL, into: []any{&applied}, extra: extra, args: []any{
 		scope, bigint(expect), batch.Group, batch.Summary, batch.Clear, paged, keys, expires, values, s.channel, s.id + changed + scope,
 	}})
 	switch {
-	case err != nil || rows > 0:
-		return err
-	case retried: // the rival may be this commit's own first try
+	case applied:
+		return nil
+	case err == nil && !retried:
+		return persistence.ErrConflict
+	}
+	s.announceUnsure(scope)
+	if err == nil { // the rival may be this commit's own first try
 		return s.explain(errors.New("the connection broke during a commit"))
 	}
-	return persistence.ErrConflict
+	return err
 }
 
 func bigint(version uint64) int64 { return int64(min(version, math.MaxInt64)) }

@@ -66,6 +66,18 @@ func TestSharing(t *testing.T) {
 	storetest.RunShared(t, connect(t, address, time.Minute), connect(t, address, time.Minute))
 }
 
+func TestACommitThatFailsIsAnnouncedInCaseItWasWritten(t *testing.T) {
+	address := newSchema(t)
+	store, events := connect(t, address, time.Minute), storetest.Follow(t, connect(t, address, time.Minute))
+	storetest.MustCommit(t, store, "a", 0, storetest.Batch())
+	events.Want(t, "changed a")
+	check(t, store.query(t.Context(), statement{sql: "DROP PROCEDURE taskhelix_commit"}))
+	if err := store.Commit(t.Context(), "a", 1, storetest.Batch()); err == nil || errors.Is(err, persistence.ErrConflict) {
+		t.Fatalf("got %v", err)
+	}
+	events.Want(t, "changed a")
+}
+
 func TestServersStartAtOnceAndRefuseANewerFormat(t *testing.T) {
 	address := newSchema(t)
 	var servers sync.WaitGroup

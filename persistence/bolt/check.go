@@ -14,7 +14,7 @@ func CheckFile(path string) error { return checkFile(path, path) }
 func checkFile(path, original string) error {
 	return inspect(path, func(tx *bbolt.Tx, pages *pages) error {
 		return guard(original, func() error {
-			pages.checkTree(pages.page(pages.root))
+			pages.checkBuckets()
 			var first error
 			for err := range tx.Check() {
 				if first == nil {

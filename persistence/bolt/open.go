@@ -115,6 +115,7 @@ func inspect(path string, look func(*bbolt.Tx, *pages) error) error {
 	defer db.Close()
 	return guard(path, func() error {
 		pages := readPages(handle, db.Info().PageSize)
+		pages.checkRoot()
 		return db.View(func(tx *bbolt.Tx) error {
 			if err := checkFormat(path, tx); err != nil {
 				return err

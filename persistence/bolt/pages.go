@@ -32,6 +32,7 @@ type pages struct {
 	count          uint64 // in use
 	root, freelist uint64
 	seen           map[uint64]bool
+	buckets        []uint64 // the root pages of those that checkTree has found
 }
 
 func hasMagic(file *os.File) bool {
@@ -98,6 +99,16 @@ func (p *pages) checkFreelist() {
 	}
 }
 
+// checkRoot checks the list of buckets, with those that are small enough to lie within it.
+func (p *pages) checkRoot() { p.checkTree(p.page(p.root)) }
+
+// checkBuckets checks the rest, after checkRoot.
+func (p *pages) checkBuckets() {
+	for i := 0; i < len(p.buckets); i++ {
+		p.checkTree(p.page(p.buckets[i]))
+	}
+}
+
 // checkTree checks a page of a bucket and all below it.
 func (p *pages) checkTree(page []byte) {
 	ensure(len(page) >= headerSize, "a page is cut short")
@@ -130,7 +141,7 @@ func (p *pages) checkTree(page []byte) {
 func (p *pages) checkBucket(value []byte) {
 	ensure(len(value) >= bucketSize, "a bucket is cut short")
 	if root := native.Uint64(value); root != 0 {
-		p.checkTree(p.page(root))
+		p.buckets = append(p.buckets, root)
 	} else {
 		p.checkTree(value[bucketSize:])
 	}

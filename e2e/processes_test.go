@@ -191,18 +191,20 @@ func TestAWaiterIsWokenAcrossProcessesAndOwners(t *testing.T) {
 		"the owner exits":     func(owner *testbin.Stdio) { owner.Close() },
 		"the owner is killed": func(owner *testbin.Stdio) { owner.Kill() },
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			store := testbin.NewStore(t)
-			owner, holder, waiter := store.Stdio(), store.Stdio(), store.Stdio()
-			first := holdOnlyTask(holder.Client)
-			picked := waiter.Go("task_pick", waitingPick)
-			awaitWaiter(t, store)
-			handOver(owner)
-			awaitWaiter(t, store)
-			holder.Must("task_complete", args{"task_id": first, "agent": "holder", "evidence": "Done."})
-			contains(t, (<-picked).Text, "Picked: ", "Second")
-		})
+		for _, requestID := range []string{"", "the-waiters-own-id"} {
+			t.Run(name+"/"+requestID, func(t *testing.T) {
+				t.Parallel()
+				store := testbin.NewStore(t)
+				owner, holder, waiter := store.Stdio(), store.Stdio(), store.Stdio()
+				first := holdOnlyTask(holder.Client)
+				picked := waiter.Go("task_pick", args{"agent": "waiter", "wait_seconds": 50, "request_id": requestID})
+				awaitWaiter(t, store)
+				handOver(owner)
+				testbin.Eventually(t, "the wait to go on", func() bool { return store.Waiting() > 0 || len(picked) > 0 })
+				holder.Must("task_complete", args{"task_id": first, "agent": "holder", "evidence": "Done."})
+				contains(t, (<-picked).Text, "Picked: ", "Second")
+			})
+		}
 	}
 }
 

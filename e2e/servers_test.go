@@ -131,3 +131,20 @@ func TestCheckGivesAVerdictOnADamagedFile(t *testing.T) {
 		}
 	}
 }
+
+func TestCallDoesNotHangOnAnIdlePipe(t *testing.T) {
+	t.Parallel()
+	store := testbin.NewStore(t)
+	store.Must("call", "task_add", `{"title": "Ship it"}`)
+	var calls []*testbin.Process
+	for _, tool := range []string{"task-read", "task_pick"} {
+		command := store.Command("call", tool)
+		must(command.StdinPipe())
+		calls = append(calls, testbin.Start(t, command))
+	}
+	if read, write := calls[0].Wait(), calls[1].Wait(); read != 0 || write != 1 {
+		t.Errorf("the read gave exit code %d, and the write %d", read, write)
+	}
+	contains(t, calls[0].Stdout.String(), "Ship it")
+	contains(t, store.Must("tasks", "--ready"), "Ship it")
+}

@@ -22,6 +22,12 @@ func inOwnGroup(command *exec.Cmd) *exec.Cmd {
 	return command
 }
 
+// byShell has a script, in which taskhelix is $0, run in a command's place.
+func byShell(command *exec.Cmd, script string) *exec.Cmd {
+	command.Path, command.Args = "/bin/sh", []string{"sh", "-c", script, command.Path}
+	return command
+}
+
 // suspend signals a process's group, and waits until its leader has stopped.
 func suspend(t *testing.T, leader *testbin.Process, signal syscall.Signal) (resume func()) {
 	t.Helper()
@@ -41,9 +47,7 @@ func TestASuspendedClientFreezesNoOther(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGTSTP, syscall.SIGSTOP} {
 		store := testbin.NewStore(t)
-		client := store.Command()
-		client.Path, client.Args = "/bin/sh", []string{"sh", "-c", `"$0"; exit $?`, client.Path}
-		window := testbin.StartStdio(t, inOwnGroup(client))
+		window := testbin.StartStdio(t, inOwnGroup(byShell(store.Command(), `"$0"; exit $?`)))
 		window.Initialize()
 		other := store.Stdio()
 
@@ -152,5 +156,15 @@ func TestAtATerminalItExplainsItselfAndCtrlCStopsIt(t *testing.T) {
 	must(io.WriteString(keyboard, "\x03"))
 	if code := server.Wait(); code != 0 || server.Stdout.String() != "" {
 		t.Errorf("exit code %d, stdout: %s", code, server.Stdout)
+	}
+}
+
+func TestAServerUnderNohupOutlivesItsTerminal(t *testing.T) {
+	t.Parallel()
+	server := testbin.StartStdio(t, byShell(testbin.NewStore(t).Command(), `trap "" HUP; exec "$0"`))
+	server.Initialize()
+	server.Signal(syscall.SIGHUP)
+	for range 20 {
+		server.Must("task_add", args{"title": "Still here"})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -42,6 +43,9 @@ func newApp() *app {
 	return a
 }
 
+// storeless commands work even where the store's setting is wrong.
+var storeless = []string{"help", "completion", "version", "model"}
+
 func (a *app) begin(command *cobra.Command, _ []string) (err error) {
 	if err := command.ValidateFlagGroups(); err != nil { // cobra would do it only after this
 		return err
@@ -49,6 +53,9 @@ func (a *app) begin(command *cobra.Command, _ []string) (err error) {
 	a.began, a.action = true, command.CommandPath()
 	if err := a.startLog(); err != nil {
 		return err
+	}
+	if words := strings.Fields(a.action); len(words) > 1 && slices.Contains(storeless, words[1]) {
+		return nil
 	}
 	a.place, err = node.Locate(a.storePath)
 	return err

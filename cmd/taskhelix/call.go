@@ -1,13 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +23,8 @@ func (a *app) callCommand() *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use:   "call TOOL [JSON]",
 		Short: "Call any tool, from a script or a hook",
-		Long: `Call a tool with a JSON object of arguments, given here or piped to stdin. A refusal goes to stderr, with exit code 1.
+		Long: `Call a tool with a JSON object of arguments, given here or piped to stdin (- waits for a slow pipe).
+A refusal goes to stderr, with exit code 1.
 A call that names an "agent" is held to that agent's claims. One that names none is a person's, and may override them.
 With TASKHELIX_API_KEY set, the call is charged to the root key.`,
 		Example: `  taskhelix call project_list
@@ -38,7 +43,13 @@ With TASKHELIX_API_KEY set, the call is charged to the root key.`,
 }
 
 func (a *app) call(ctx context.Context, tool string, args []string) error {
-	arguments, err := readArguments(ctx, args)
+	in := argumentSource(ctx, args)
+	asker := callAsker{app: a, unsure: in == nil}
+	if asker.unsure {
+		a.err.printf("Nothing came on stdin, so the call has no arguments.\n")
+		in = strings.NewReader("")
+	}
+	arguments, err := readArguments(ctx, in)
 	if err != nil {
 		return err
 	}
@@ -50,7 +61,7 @@ func (a *app) call(ctx context.Context, tool string, args []string) error {
 			return err
 		}
 	}
-	set, err := tools.New(a.toolConfig(callAsker{a}))
+	set, err := tools.New(a.toolConfig(asker))
 	if err != nil {
 		return err
 	}
@@ -80,21 +91,40 @@ func (a *app) call(ctx context.Context, tool string, args []string) error {
 }
 
 // callAsker makes a call a person's, unless the tool found an agent's name in it.
-type callAsker struct{ *app }
+type callAsker struct {
+	*app
+	unsure bool // arguments may yet come on stdin
+}
 
 func (c callAsker) Ask(ctx context.Context, caller messages.Caller, request messages.Request) (any, error) {
+	if c.unsure && request.Writes() {
+		return nil, messages.Invalid.Errorf("No arguments came on stdin in time, so nothing was changed. Pass - to wait for them, or '{}' for none.")
+	}
 	caller.Person = !caller.Named
 	return c.app.Ask(ctx, caller, request)
 }
 
-func readArguments(ctx context.Context, args []string) (arguments map[string]json.RawMessage, err error) {
-	var data []byte
-	if len(args) > 0 && args[0] != "-" {
-		data = []byte(args[0])
-	} else if len(args) > 0 || piped(os.Stdin) {
-		if data, err = readUpTo(ctx, os.Stdin, messages.MaxRequestBytes); err != nil {
-			return nil, err
-		}
+// argumentSource returns nil for a pipe that stays silent: a script often inherits one that nobody writes to.
+func argumentSource(ctx context.Context, args []string) io.Reader {
+	switch {
+	case len(args) > 0 && args[0] == "-":
+		return os.Stdin
+	case len(args) > 0 || !piped(os.Stdin):
+		return strings.NewReader(strings.Join(args, ""))
+	}
+	in := bufio.NewReader(os.Stdin)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if _, err := interruptible(ctx, func() ([]byte, error) { return in.Peek(1) }); err != nil && !errors.Is(err, io.EOF) {
+		return nil
+	}
+	return in
+}
+
+func readArguments(ctx context.Context, in io.Reader) (arguments map[string]json.RawMessage, _ error) {
+	data, err := readUpTo(ctx, in, messages.MaxRequestBytes)
+	if err != nil {
+		return nil, err
 	}
 	if len(data) > messages.MaxRequestBytes {
 		return nil, tools.ErrRequestTooLarge

@@ -27,6 +27,7 @@ func (a *app) serveStdio(ctx context.Context) error {
 	signal.Ignore(syscall.SIGPIPE) // a client that has gone is a reason to stop cleanly
 	if isTerminal(os.Stdin) {
 		a.err.printf(terminalHint)
+		neverStopForInput()
 	} else {
 		leaveProcessGroup()
 	}

@@ -18,8 +18,12 @@ func leaveProcessGroup() { _, _ = syscall.Setsid() }
 
 func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
+// neverStopForInput makes a read of the terminal fail in a background job, rather than stop it.
+func neverStopForInput() { signal.Ignore(syscall.SIGTTIN) }
+
 // handOverOnSuspend makes Ctrl-Z hand the store over before it stops this process.
 func handOverOnSuspend(n *node.Node) {
+	signal.Ignore(syscall.SIGTTOU) // a line of the log must not stop a background job either
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGTSTP, syscall.SIGCONT)
 	go func() {

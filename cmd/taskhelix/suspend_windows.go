@@ -11,6 +11,8 @@ const suspendable = false
 
 func leaveProcessGroup() {}
 
+func neverStopForInput() {}
+
 func ownSession() *syscall.SysProcAttr { return nil }
 
 func handOverOnSuspend(*node.Node) {}

@@ -50,22 +50,28 @@ func (n *Node) own(held *lock) (link, error) {
 	return t, nil
 }
 
-// Ask sends on to the next owner what a stopping engine refused or cut short.
+// Ask sends on to the next owner what a stopping engine refuses, and the picks that wait in it.
 func (t *term) Ask(ctx context.Context, caller messages.Caller, request messages.Request) (any, error) {
 	if closed(t.Gone()) {
 		return nil, socket.ErrGone
 	}
-	reply, err := t.engine.Ask(ctx, caller, request)
-	if closed(t.Gone()) && (messages.Busy.Is(err) || stoppedWaiting(request, reply)) {
+	asking := ctx
+	if pick, ok := request.(messages.PickTask); ok && pick.WaitSeconds > 0 && ctx.Err() == nil {
+		// It is canceled before the engine closes, which would answer it early and keep that answer as its receipt.
+		var cancel context.CancelFunc
+		asking, cancel = context.WithCancel(t.life)
+		defer cancel()
+		defer context.AfterFunc(ctx, cancel)()
+	}
+	reply, err := t.engine.Ask(asking, caller, request)
+	canceled := errors.Is(err, context.Canceled)
+	switch {
+	case canceled && ctx.Err() != nil:
+		return nil, ctx.Err()
+	case (canceled || messages.Busy.Is(err)) && closed(t.Gone()):
 		return nil, socket.ErrGone
 	}
 	return reply, err
-}
-
-func stoppedWaiting(request messages.Request, reply any) bool {
-	pick, _ := request.(messages.PickTask)
-	picked, ok := reply.(*messages.Picked)
-	return ok && pick.WaitSeconds > 0 && picked.Grant == nil
 }
 
 func (t *term) Gone() <-chan struct{} { return t.life.Done() }

@@ -33,7 +33,7 @@ var protocol = sync.OnceValue(func() string {
 	seen := map[reflect.Type]bool{}
 	describe(sum, reflect.TypeFor[messages.Caller](), seen)
 	for _, request := range messages.Requests {
-		io.WriteString(sum, nameOf(request))
+		fmt.Fprint(sum, nameOf(request))
 		describe(sum, reflect.TypeOf(request), seen)
 		describe(sum, reflect.TypeOf(request.NewReply()), seen)
 	}
@@ -41,7 +41,7 @@ var protocol = sync.OnceValue(func() string {
 })
 
 func describe(w io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
-	io.WriteString(w, t.Kind().String())
+	fmt.Fprint(w, t.Kind())
 	if seen[t] {
 		return
 	}
@@ -51,7 +51,7 @@ func describe(w io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
 		describe(w, t.Elem(), seen)
 	case reflect.Struct:
 		for field := range t.Fields() {
-			io.WriteString(w, " "+field.Name+" "+field.Tag.Get("json"))
+			fmt.Fprintln(w, field.Name, field.Tag.Get("json"))
 			describe(w, field.Type, seen)
 		}
 	}

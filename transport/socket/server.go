@@ -39,13 +39,10 @@ func (s *Server) Start(listener net.Listener) {
 	s.closing, s.close = context.WithCancel(context.Background())
 	s.running.Go(func() {
 		for s.closing.Err() == nil {
-			conn, err := listener.Accept()
-			if err == nil {
+			if conn, err := listener.Accept(); err == nil {
 				s.running.Go(func() { s.serve(conn) })
-			} else if !errors.Is(err, net.ErrClosed) {
+			} else if s.closing.Err() == nil {
 				time.Sleep(50 * time.Millisecond) // out of file descriptors, for now
-			} else {
-				return
 			}
 		}
 	})

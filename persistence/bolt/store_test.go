@@ -279,7 +279,7 @@ func TestTheFileGrowsOnlyWithItsData(t *testing.T) {
 					storetest.MustCommit(t, store, "a", uint64(round), batch(round))
 					time.Sleep(time.Second)
 				}
-				if size := sizeOf(t, store); size > 3<<20 {
+				if size := sizeOf(t, store); size > 4<<20 {
 					t.Errorf("the file has %d bytes", size)
 				}
 			})

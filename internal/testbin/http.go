@@ -55,39 +55,64 @@ func (h *HTTP) As(secret string) *Client { return NewClient(h.store.T, h.URL, se
 
 // NewClient returns a client of any MCP endpoint, such as a proxy's. The secret may be empty.
 func NewClient(t testing.TB, url, secret string) *Client {
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
-	t.Cleanup(client.CloseIdleConnections)
-	var last atomic.Int64
+	const revision = "2026-07-28" // it has no sessions, so any server can take any call
+	post := newPoster(t, url, secret)
 	return &Client{t, func(ctx context.Context, method string, params any) ([]byte, error) {
-		const revision = "2026-07-28" // it has no sessions, so any server can take any call
 		call := params.(Args)
 		call["_meta"] = Args{
 			"io.modelcontextprotocol/protocolVersion":    revision,
 			"io.modelcontextprotocol/clientInfo":         Args{"name": "test", "version": "1"},
 			"io.modelcontextprotocol/clientCapabilities": Args{},
 		}
-		post, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(request(last.Add(1), method, call)))
+		body, _, err := post(ctx, method, call, http.Header{"Mcp-Protocol-Version": {revision}, "Mcp-Method": {method}, "Mcp-Name": {call["name"].(string)}})
+		return body, err
+	}}
+}
+
+// NewLegacyClient is NewClient for a client that opens a session.
+func NewLegacyClient(t testing.TB, url, secret string) *Client {
+	t.Helper()
+	post := newPoster(t, url, secret)
+	_, session, err := post(t.Context(), "initialize", handshake, http.Header{})
+	if err != nil {
+		t.Fatalf("initialize: %v", err)
+	}
+	return &Client{t, func(ctx context.Context, method string, params any) ([]byte, error) {
+		body, _, err := post(ctx, method, params, http.Header{"Mcp-Protocol-Version": {legacyRevision}, "Mcp-Session-Id": {session}})
+		return body, err
+	}}
+}
+
+const legacyRevision = "2025-11-25"
+
+var handshake = Args{"protocolVersion": legacyRevision, "capabilities": Args{}, "clientInfo": Args{"name": "test", "version": "1"}}
+
+func newPoster(t testing.TB, url, secret string) func(context.Context, string, any, http.Header) (body []byte, session string, err error) {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+	t.Cleanup(client.CloseIdleConnections)
+	var last atomic.Int64
+	return func(ctx context.Context, method string, params any, header http.Header) ([]byte, string, error) {
+		post, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(request(last.Add(1), method, params)))
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		post.Header = http.Header{
-			"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
-			"Mcp-Protocol-Version": {revision}, "Mcp-Method": {method}, "Mcp-Name": {call["name"].(string)},
-		}
+		post.Header = header
+		header.Set("Content-Type", "application/json")
+		header.Set("Accept", "application/json, text/event-stream")
 		if secret != "" {
-			post.Header.Set("Authorization", "Bearer "+secret)
+			header.Set("Authorization", "Bearer "+secret)
 		}
 		response, err := client.Do(post)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
 		if err == nil && response.StatusCode != http.StatusOK {
 			err = &StatusError{response.StatusCode, string(body)}
 		}
-		return body, err
-	}}
+		return body, response.Header.Get("Mcp-Session-Id"), err
+	}
 }
 
 // A StatusError is an HTTP response other than 200.

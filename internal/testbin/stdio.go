@@ -60,9 +60,7 @@ func (s *Stdio) Initialize() {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	defer cancel()
-	_, err := s.exchange(ctx, "initialize", Args{
-		"protocolVersion": "2025-11-25", "capabilities": Args{}, "clientInfo": Args{"name": "test", "version": "1"},
-	})
+	_, err := s.exchange(ctx, "initialize", handshake)
 	if err == nil {
 		_, err = s.stdin.Write(request(0, "notifications/initialized", Args{}))
 	}

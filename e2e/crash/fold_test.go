@@ -1,0 +1,44 @@
+package crash_test
+
+import (
+	"encoding/binary"
+	"testing"
+
+	"go.etcd.io/bbolt"
+)
+
+// halfFolded reports whether a file that is not in use was left in the middle of a fold. A fold writes
+// the heads first and its mark last, so until then a head is ahead of the first entry after the mark.
+// It reads the layout in docs/storage.md; should that change, no kill counts and the test fails.
+func halfFolded(t *testing.T, path string) (half bool) {
+	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	err = db.View(func(tx *bbolt.Tx) error {
+		mark, _ := binary.Uvarint(tx.Bucket([]byte("taskhelix")).Get([]byte("folded")))
+		if entry := tx.Bucket([]byte("journal")).Get(binary.BigEndian.AppendUint64(nil, mark)); entry != nil {
+			scope, journaled := cutField(entry)
+			folded := tx.Bucket([]byte("heads")).Get(scope)
+			half = folded != nil && versionOf(folded) > versionOf(journaled)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return half
+}
+
+func cutField(data []byte) (field, rest []byte) {
+	length, size := binary.Uvarint(data)
+	return data[size:][:length], data[size:][length:]
+}
+
+func versionOf(head []byte) uint64 {
+	_, head = cutField(head) // the group
+	_, head = cutField(head) // the summary
+	version, _ := binary.Uvarint(head)
+	return version
+}

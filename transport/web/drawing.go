@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	boxWidth, boxHeight = 184, 78
+	boxWidth, boxHeight = 184, 84
 	columnStep          = boxWidth + 48
 	boxGap              = 12
 	groupGap            = 28

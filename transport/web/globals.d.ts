@@ -16,6 +16,6 @@ declare const Sortable: {
 
 interface DocumentEventMap {
   "htmx:beforeSend": CustomEvent<{ xhr: XMLHttpRequest }>;
-  "htmx:configRequest": CustomEvent<{ elt: Element; verb: string; formData: FormData }>;
+  "htmx:configRequest": CustomEvent<{ elt: Element; verb: string; formData: FormData; triggeringEvent?: Event }>;
   saved: CustomEvent<{ next: string }>;
 }

@@ -5,6 +5,7 @@ import (
 	"html"
 	"io"
 	"net/url"
+	"strings"
 	"sync"
 
 	"github.com/a-h/templ"
@@ -15,13 +16,12 @@ import (
 	"github.com/yuin/goldmark/renderer"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
-
-	"taskhelix/messages"
 )
 
 // markdown renders an agent's text. HTML in it shows as it was typed, and an image becomes a link.
+// Text that would take too long to parse shows plain.
 func markdown(text string) templ.Component {
-	if len(text) > messages.MaxTextBytes {
+	if effort(text) > maxEffort {
 		return plainText(text)
 	}
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
@@ -29,8 +29,25 @@ func markdown(text string) templ.Component {
 	})
 }
 
+// maxEffort admits a table of a hundred rows, or any length of ordinary prose.
+const maxEffort = 10_000_000
+
+// effort bounds the parser's work. Within a block, each mark can make it scan the block again,
+// and each column of a table adds a cell to every line.
+func effort(text string) (total int) {
+	for block := range strings.SplitSeq(strings.ReplaceAll(text, "\r", ""), "\n\n") {
+		marks := 0
+		for _, mark := range []string{"[", "]", ">", "*", "_", "~", "|", "- ", "+ "} {
+			marks += strings.Count(block, mark)
+		}
+		total += marks * (len(block) + 20*strings.Count(block, "\n"))
+	}
+	return total
+}
+
 var converter = sync.OnceValue(func() goldmark.Markdown {
-	// These are goldmark's own parsers and priorities, less the two that read HTML.
+	// These are goldmark's own parsers and priorities, less the two that read HTML, and less
+	// link definitions, with which a short text can make a huge page.
 	withoutHTML := parser.NewParser(
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 100),
@@ -49,7 +66,6 @@ var converter = sync.OnceValue(func() goldmark.Markdown {
 			util.Prioritized(parser.NewAutoLinkParser(), 300),
 			util.Prioritized(parser.NewEmphasisParser(), 500),
 		),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 	)
 	return goldmark.New(
 		goldmark.WithParser(withoutHTML),

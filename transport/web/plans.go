@@ -15,6 +15,9 @@ import (
 
 const previewRows = 50
 
+// extensions has the export formats whose files do not end in their name.
+var extensions = map[string]string{"markdown": "md", "mermaid": "mmd"}
+
 func showImport(v *visit) (view, error) {
 	if !v.canWrite {
 		return view{}, messages.Forbidden.Errorf("Your key is read-only. Sign in with another to import a plan.")
@@ -90,7 +93,7 @@ func exportPlan(w http.ResponseWriter, v *visit) error {
 	if err := plan.Write(&file, exported.Plan, format); err != nil {
 		return err
 	}
-	name := strings.ReplaceAll(exported.Project.Name, "/", "-") + "." + strings.Replace(format, "markdown", "md", 1)
+	name := strings.ReplaceAll(exported.Project.Name, "/", "-") + "." + cmp.Or(extensions[format], format)
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Length", strconv.Itoa(file.Len()))
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))

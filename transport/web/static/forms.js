@@ -30,8 +30,11 @@ function inUse(node) {
 Idiomorph.defaults.callbacks.beforeNodeMorphed = (node) => !inUse(node);
 Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name) => name !== "open";
 
-document.addEventListener("htmx:configRequest", ({ detail: { elt, verb, formData } }) => {
+document.addEventListener("htmx:configRequest", ({ detail: { elt, verb, formData, triggeringEvent } }) => {
   if (!(elt instanceof HTMLFormElement)) return;
+  // htmx overlooks a button that stands outside its form.
+  const button = triggeringEvent instanceof SubmitEvent ? triggeringEvent.submitter : null;
+  if (button instanceof HTMLButtonElement && button.name) formData.set(button.name, button.value);
   for (const field of elt.querySelectorAll("[name]")) {
     const name = field.getAttribute("name") ?? "";
     if (verb === "get" ? !formData.get(name) : "changesOnly" in elt.dataset && !changed(field)) formData.delete(name);

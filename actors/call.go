@@ -77,10 +77,10 @@ func unreadable(err error) error {
 	return m.Internal.Errorf("The store could not be read: %v. Nothing was applied; try again once the store is well.", err)
 }
 
-// survive is deferred around an actor's work, so that a bug answers its callers and stops nothing else.
+// survive is deferred around any work for callers, so that a bug answers its callers and stops nothing else.
 func survive(id string, recovered func(error)) {
 	if cause := recover(); cause != nil {
-		slog.Error("an actor failed and will reload", "scope", id, "cause", cause, "stack", string(debug.Stack()))
+		slog.Error("a call hit a bug", "scope", id, "cause", cause, "stack", string(debug.Stack()))
 		recovered(m.Internal.Errorf("The server hit a bug, and has logged it. Check whether the call was applied, or repeat it with the same request_id."))
 	}
 }

@@ -81,15 +81,15 @@ func (e *Engine) Close() error {
 
 // Ask answers a request. If ctx ends first, a call that has not been applied is dropped;
 // one that has is still answered, so that the transport can give back a claim that it cannot deliver.
-func (e *Engine) Ask(ctx context.Context, caller m.Caller, request m.Request) (any, error) {
+func (e *Engine) Ask(ctx context.Context, caller m.Caller, request m.Request) (reply any, err error) {
 	began := time.Now()
 	pass, err := e.gate.enter(caller.Key, request)
 	if err != nil {
 		return nil, err
 	}
 	defer e.gate.leave(pass)
+	defer survive("engine", func(bug error) { reply, err = nil, bug })
 
-	var reply any
 	var where route
 	who, err := e.keys.visitor(ctx, caller, request)
 	if aimed, ok := request.(m.ProjectRequest); ok && err == nil {

@@ -63,6 +63,9 @@ func (f *feed) record(caller m.Caller, request m.Request, where route, reply any
 		At: m.At(began.Add(took)), Action: caller.Action, Agent: short(caller.Agent), Key: caller.Key,
 		Project: where.id, Subject: short(subjectOf(request, reply)), Outcome: "ok", Micros: took.Microseconds(),
 	}
+	if where.id == "" { // what it named is missing, or not the caller's to see
+		a.Subject = ""
+	}
 	if err != nil {
 		a.Outcome = string(m.AsError(err).Code)
 	} else if enveloped, ok := reply.(m.Enveloped); ok {

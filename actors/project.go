@@ -139,6 +139,7 @@ func (a *projectActor) serve(calls []*projectCall) {
 		switch {
 		case !errors.Is(err, persistence.ErrConflict):
 			err = unsaved(err)
+			_ = a.catchUp() // if the commit did land, lists must show it before this project is next called
 		case time.Since(began) > contentionLimit:
 			err = errContended
 		default:

@@ -50,7 +50,7 @@ func (p *Project) deliverNotices(committing bool) []string {
 		return nil
 	}
 	texts := p.noticesAfter(seen, me)
-	if markKey := string(noticedKind) + me; len(texts) > 0 {
+	if markKey := string(noticedKind) + me; len(texts) > 0 || p.briefed && p.tally.Guidance > 0 {
 		if stored := lookUp[int](p, markKey); stored != nil {
 			texts = p.noticesAfter(max(seen, *stored), me)
 		}

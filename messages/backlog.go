@@ -108,7 +108,7 @@ type GetTasks struct {
 
 func (r GetTasks) Subjects() []string { return r.Tasks }
 
-// Details are tasks in the order asked for.
+// Details are tasks in the order asked for. The list ends early once it holds MaxRequestBytes.
 type Details struct {
 	Envelope
 	Tasks []Detail

@@ -26,7 +26,11 @@ func clean(pattern string) string {
 
 // Anchor is the pattern's leading names that have no wildcard. Patterns overlap only if
 // their anchors are the same or one is Above the other.
-func Anchor(pattern string) string { return anchor(clean(pattern)) }
+func Anchor(pattern string) string {
+	const mostNames = 16 // each folder above an anchor costs an index entry
+	names := strings.SplitN(anchor(clean(pattern)), "/", mostNames+1)
+	return strings.Join(names[:min(len(names), mostNames)], "/")
+}
 
 func anchor(pattern string) string {
 	wild := strings.IndexAny(pattern, special)
@@ -47,20 +51,71 @@ func Above(anchor string) iter.Seq[string] {
 	}
 }
 
-// Overlap reports whether some path fits both patterns.
-func Overlap(a, b string) bool {
-	a, b = clean(a), clean(b)
-	if a == b {
-		return true
+// A form is a pattern with no braces. Every path that fits it has its head and its tail.
+type form struct {
+	text, head, tail string
+	names            []string
+}
+
+func formsOf(pattern string) (forms []form) {
+	for _, text := range expand(clean(pattern)) {
+		f := form{text: text, head: text, tail: text[strings.LastIndexAny(text, special+"]")+1:], names: strings.Split(text, "/")}
+		if wild := strings.IndexAny(text, special); wild >= 0 {
+			f.head = text[:wild]
+		}
+		forms = append(forms, f)
 	}
-	for _, x := range expand(a) {
-		for _, y := range expand(b) {
-			if within(x, y) || within(y, x) || meet(strings.Split(x, "/"), strings.Split(y, "/"), "**", namesMeet) {
+	return forms
+}
+
+// Comparing every pattern with every other has no cheap way, so the work is rationed by the number of patterns.
+const (
+	stepsAtFirst    = 1 << 16
+	stepsPerPattern = 1 << 12
+)
+
+// A Set is patterns that are ready to be compared with others.
+type Set struct {
+	forms []form
+	steps int // that are left; below 0, everything is taken to overlap
+}
+
+// NewSet prepares patterns for one check.
+func NewSet(patterns ...string) *Set {
+	s := &Set{steps: stepsAtFirst + stepsPerPattern*len(patterns)}
+	for _, pattern := range patterns {
+		s.forms = append(s.forms, formsOf(pattern)...)
+	}
+	return s
+}
+
+// Overlaps reports whether some path fits both the pattern and one of the set's, or whether the set GaveUp.
+func (s *Set) Overlaps(pattern string) bool {
+	s.steps += stepsPerPattern
+	for _, b := range formsOf(pattern) {
+		for i := range s.forms {
+			if s.spend(1) || s.formsMeet(&s.forms[i], &b) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// GaveUp reports that the last overlap was only assumed.
+func (s *Set) GaveUp() bool { return s.steps < 0 }
+
+func (s *Set) spend(steps int) (gaveUp bool) {
+	s.steps -= steps
+	return s.GaveUp()
+}
+
+func (s *Set) formsMeet(a, b *form) bool {
+	if !strings.HasPrefix(a.head, b.head) && !strings.HasPrefix(b.head, a.head) {
+		return false
+	}
+	return within(a.text, b.text) || within(b.text, a.text) ||
+		(strings.HasSuffix(a.tail, b.tail) || strings.HasSuffix(b.tail, a.tail)) && (s.meet(a.names, b.names, "**", s.namesMeet) || s.GaveUp())
 }
 
 // within also tells a folder from a file: a plain path is a folder when another goes on from it.
@@ -92,7 +147,10 @@ func expand(pattern string) []string {
 }
 
 // meet reports whether two sequences can be made alike, when star stands for any run of items.
-func meet(a, b []string, star string, alike func(x, y string) bool) bool {
+func (s *Set) meet(a, b []string, star string, alike func(x, y string) bool) bool {
+	if s.spend((len(a) + 1) * (len(b) + 1)) {
+		return true
+	}
 	// row[j] says whether a[i:] meets b[j:]; below is the row of i+1.
 	row, below := make([]bool, len(b)+1), make([]bool, len(b)+1)
 	for i := len(a); i >= 0; i-- {
@@ -112,15 +170,21 @@ func meet(a, b []string, star string, alike func(x, y string) bool) bool {
 	return row[0]
 }
 
-func namesMeet(a, b string) bool {
+func (s *Set) namesMeet(a, b string) bool {
+	if s.spend(len(a) + len(b)) {
+		return true
+	}
 	if a == b || !strings.ContainsAny(a, special) && !strings.ContainsAny(b, special) {
 		return a == b
 	}
-	return meet(characters(a), characters(b), "*", charactersMeet) || fits(a, b) || fits(b, a)
+	return s.meet(characters(a), characters(b), "*", s.charactersMeet) || s.fits(a, b) || s.fits(b, a)
 }
 
 // fits reads name literally, since brackets are also part of real names such as [id].tsx.
-func fits(pattern, name string) bool {
+func (s *Set) fits(pattern, name string) bool {
+	if s.spend(len(pattern) * len(name)) {
+		return true
+	}
 	matched, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), name)
 	return matched
 }
@@ -140,7 +204,7 @@ func characters(name string) []string {
 
 // charactersMeet tries the characters that the two name: if two ranges share any character, they share
 // an end of one of them. A negated class is taken to meet any other class.
-func charactersMeet(a, b string) bool {
+func (s *Set) charactersMeet(a, b string) bool {
 	if a == b || a == "?" || b == "?" {
 		return true
 	}
@@ -149,6 +213,6 @@ func charactersMeet(a, b string) bool {
 	}
 	negated := strings.HasPrefix(a, "[^") || strings.HasPrefix(b, "[^")
 	return negated && a[0] == b[0] || slices.ContainsFunc([]rune(a+b), func(r rune) bool {
-		return fits(a, string(r)) && fits(b, string(r))
+		return s.fits(a, string(r)) && s.fits(b, string(r))
 	})
 }

@@ -17,6 +17,7 @@ import (
 const (
 	maxCodeBytes    = 100
 	maxPatternBytes = 1024
+	maxJSONDepth    = 100
 )
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
@@ -82,10 +83,43 @@ func checkCode(code string) error {
 }
 
 func checkJSON(name string, value json.RawMessage) error {
-	if len(value) > 0 && len(value) <= m.MaxTextBytes && !json.Valid(value) {
+	if err := checkText(name, string(value)); err != nil || len(value) == 0 {
+		return err
+	}
+	if !json.Valid(value) {
 		return m.Invalid.Errorf("%s is not valid JSON. Correct it and call again.", name)
 	}
-	return checkText(name, string(value))
+	// A decoder has a limit on depth, and a reply or an export that holds the value is deeper than it.
+	tokens, depth := json.NewDecoder(bytes.NewReader(value)), 0
+	tokens.UseNumber()
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			if depth++; depth > maxJSONDepth {
+				return m.TooLarge.Errorf("%s is nested more than %d deep. Flatten it.", name, maxJSONDepth)
+			}
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+	}
+	return nil
+}
+
+// checkRepeats bounds a reply, which has a task once for each time that the call names it.
+func (p *Project) checkRepeats(tasks []int) error {
+	if len(tasks) < 2 {
+		return nil
+	}
+	named, repeated := make(map[int]bool, len(tasks)), 0
+	for _, n := range tasks {
+		if named[n] {
+			if repeated += len(Encode(p.task(n))); repeated > m.MaxRequestBytes {
+				return m.TooLarge.Errorf("The call names %s again and again, and the copies come to over %d MiB. Name it once, or split the call.", p.label(n), m.MaxRequestBytes>>20)
+			}
+		}
+		named[n] = n != 0
+	}
+	return nil
 }
 
 func checkCaller(c m.Caller) error {

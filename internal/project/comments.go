@@ -76,16 +76,16 @@ func lastStatus(comments []m.Comment) m.Status {
 // issueMention leaves out HTML entities (&#38;) and colours (#123abc).
 var issueMention = regexp.MustCompile(`(?:^|[^&#])(#\d{1,12})\b`)
 
-// mention links a draft to the issues that a text names. History only grows, so links do too.
+// mention links a draft to the issues that a text names. History only grows, so links do too, up to the length of a list.
 func (t *task) mention(text string) {
-	if !strings.Contains(text, "#") {
+	if len(t.Mentions) >= m.MaxItems || !strings.Contains(text, "#") {
 		return
 	}
 	mentions := slices.Clone(t.Mentions)
 	for _, match := range issueMention.FindAllStringSubmatch(text, -1) {
-		mentions = append(mentions, match[1])
+		mentions = append(mentions, strings.Clone(match[1])) // or the row would keep the whole comment in memory
 	}
-	t.Mentions = distinct(mentions, fold)
+	t.Mentions = slices.Clone(firstOf(distinct(mentions, fold), m.MaxItems))
 }
 
 func (t *task) issues() []string {

@@ -53,8 +53,10 @@ func (p *Project) checkLinks(relinked []int) (culprit int, err error) {
 	if len(relinked) == 0 {
 		return 0, nil
 	}
+	relinked = distinct(relinked, itself)
 	if cycle := p.findCycle(relinked); cycle != nil {
-		culprit = relinked[max(0, slices.IndexFunc(relinked, func(n int) bool { return slices.Contains(cycle, n) }))]
+		members := set(slices.Sorted(slices.Values(cycle)))
+		culprit = relinked[max(0, slices.IndexFunc(relinked, members.has))]
 		return culprit, m.Invalid.Errorf("These tasks would wait for each other for ever, in a cycle: %s. Remove one of the dependencies; a parent already waits for its subtasks.", p.path(cycle))
 	}
 	for _, n := range relinked {

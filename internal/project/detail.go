@@ -11,13 +11,19 @@ func (p *Project) getTasks(r m.GetTasks) (*m.Details, error) {
 	if len(r.Tasks) > m.MaxLimit {
 		return nil, m.TooLarge.Errorf("%d tasks are named, and one call shows at most %d. Ask for fewer at a time.", len(r.Tasks), m.MaxLimit)
 	}
-	reply := &m.Details{Tasks: make([]m.Detail, len(r.Tasks))}
-	for i, name := range r.Tasks {
+	reply, bytes := &m.Details{}, 0
+	for _, name := range r.Tasks {
 		n, err := p.findTask(name)
 		if err != nil {
 			return nil, err
 		}
-		reply.Tasks[i] = p.detail(n, r.Comments)
+		if bytes > m.MaxRequestBytes {
+			continue
+		}
+		reply.Tasks = append(reply.Tasks, p.detail(n, r.Comments))
+		if len(r.Tasks) > 1 {
+			bytes += len(Encode(p.task(n))) + len(Encode(reply.Tasks[len(reply.Tasks)-1].Comments))
+		}
 	}
 	return reply, nil
 }

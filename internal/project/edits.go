@@ -39,6 +39,7 @@ func (p *Project) writeTasks(r m.WriteTasks) (*m.Written, error) {
 	pass := func(do func(*item) error) {
 		for i := range items {
 			if it := &items[i]; it.err == nil {
+				p.freed = p.freed[:0]
 				restore := p.actAs(it.Agent, it.Role, it.Model)
 				it.err = do(it)
 				restore()
@@ -49,6 +50,9 @@ func (p *Project) writeTasks(r m.WriteTasks) (*m.Written, error) {
 	existing := p.tasks.len()
 	pass(func(it *item) error { return p.findOrCreate(it, existing, declared) })
 	pass(p.editFields)
+	if err := p.checkRepeats(mapped(items, func(it item) int { return it.task })); err != nil {
+		return nil, err
+	}
 	var relinked []int
 	for i := range items {
 		if items[i].relinked {
@@ -180,6 +184,9 @@ func (p *Project) editFields(it *item) error {
 			it.IssueRefs = t.IssueRefs
 		}
 		it.IssueRefs = tidyList(append(slices.Clone(it.IssueRefs), it.AddIssue), issueRef, fold)
+		if err := checkCount("issue_refs", len(it.IssueRefs)); err != nil {
+			return err
+		}
 	}
 	var rev revision
 	rev.revise(t, &it.Fields, it.Clear)

@@ -220,7 +220,15 @@ func (p *Project) prerequisites(n int) []int {
 	if t.Parent == 0 {
 		return t.DependsOn
 	}
-	return distinct(slices.Concat(t.DependsOn, p.prerequisites(t.Parent)), itself)
+	var all []int
+	for seen := roaring.New(); t != &noTask; t = p.task(t.Parent) {
+		for _, dependency := range t.DependsOn {
+			if seen.CheckedAdd(uint32(dependency)) {
+				all = append(all, dependency)
+			}
+		}
+	}
+	return all
 }
 
 func itself[T any](value T) T { return value }

@@ -4,6 +4,8 @@ import (
 	"container/heap"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"taskhelix/internal/glob"
 	m "taskhelix/messages"
 )
@@ -118,36 +120,53 @@ func (p *Project) reserve(n int, files []string, in bool) {
 }
 
 // reserver returns a task other than n whose live claim reserves one of these files, and that pattern of its.
+// There is no pattern if the two tasks' files are too intricate to tell apart.
 func (p *Project) reserver(n int, files []string) (holder int, pattern string) {
-	clashes := func(kind facet, folder, file string) bool {
-		for other := range each(p.facets.get(kind, folder)) {
-			for _, reserved := range p.task(other).Files {
-				if other != n && glob.Overlap(file, reserved) {
-					holder, pattern = other, reserved
-					return true
-				}
-			}
-		}
-		return false
+	near := p.nearClaims(files)
+	if len(near) == 0 {
+		return 0, ""
 	}
-	for _, file := range files {
-		anchor := glob.Anchor(file)
-		if clashes(reservedAtFacet, anchor, file) || clashes(reservedBelowFacet, anchor, file) {
-			return holder, pattern
+	wanted := glob.NewSet(files...)
+	for other := range each(roaring.FastOr(near...)) {
+		if other == n {
+			continue
 		}
-		for folder := range glob.Above(anchor) {
-			if clashes(reservedAtFacet, folder, file) {
-				return holder, pattern
-			}
+		reserved := p.task(other).Files
+		if i := slices.IndexFunc(reserved, wanted.Overlaps); i >= 0 && wanted.GaveUp() {
+			return other, ""
+		} else if i >= 0 {
+			return other, reserved[i]
 		}
 	}
 	return 0, ""
 }
 
+// nearClaims are the live claims that could overlap these files.
+func (p *Project) nearClaims(files []string) (near []*roaring.Bitmap) {
+	include := func(kind facet, folder string) {
+		if claims := p.facets.get(kind, folder); claims != noTasks {
+			near = append(near, claims)
+		}
+	}
+	for _, file := range files {
+		anchor := glob.Anchor(file)
+		include(reservedAtFacet, anchor)
+		include(reservedBelowFacet, anchor)
+		for folder := range glob.Above(anchor) {
+			include(reservedAtFacet, folder)
+		}
+	}
+	return distinct(near, itself)
+}
+
 func (p *Project) checkFilesFree(n int, files []string) error {
 	holder, pattern := p.reserver(n, files)
-	if holder == 0 {
+	switch {
+	case holder == 0:
 		return nil
+	case pattern == "":
+		return m.Conflict.Errorf("The files of %s are too many or too intricate to tell apart from those that %s has reserved for %s. Give fewer or plainer patterns, or wait until that claim ends.",
+			p.label(n), p.task(holder).Claim.holder(), p.label(holder))
 	}
 	return m.Conflict.Errorf("The files of %s overlap %s, which %s has reserved for %s. Work on another task until that claim ends.",
 		p.label(n), quote(pattern), p.task(holder).Claim.holder(), p.label(holder))

@@ -186,6 +186,9 @@ func (p *Project) deleteTasks(r m.DeleteTasks) (*m.Written, error) {
 	if err := cmp.Or(checkCount("The list of tasks", len(r.Tasks)), checkText("comment", r.Comment)); err != nil {
 		return nil, err
 	}
+	if err := p.checkRepeats(mapped(r.Tasks, p.taskNamed)); err != nil {
+		return nil, err
+	}
 	reply := &m.Written{Changes: make([]m.Change, len(r.Tasks))}
 	for i, name := range r.Tasks {
 		n, err := p.findTask(name)

@@ -20,6 +20,11 @@ func (s *set) include(n int, in bool) {
 	}
 }
 
+func (s set) has(n int) bool {
+	_, found := slices.BinarySearch(s, n)
+	return found
+}
+
 // sets holds no empty set.
 type sets[K comparable] map[K]set
 
@@ -160,8 +165,7 @@ func (s set) countIn(others map[int]bool) (common int) {
 		return common
 	}
 	for n := range others {
-		_, found := slices.BinarySearch(s, n)
-		common += int(oneIf(found))
+		common += int(oneIf(s.has(n)))
 	}
 	return common
 }

@@ -45,8 +45,12 @@ func (c *call) showTasks(tasks []string, several bool) error {
 			c.detail(fitComments(all[i], page))
 		})
 	}
-	if shown < len(all) {
-		c.note("Only the first " + strconv.Itoa(shown) + " fit in 80 KB. Ask again for the rest, from " + all[shown].ID + " on.")
+	if shown < len(tasks) {
+		next := clip(tasks[shown], shortText)
+		if shown < len(all) {
+			next = all[shown].ID
+		}
+		c.note("Only the first " + strconv.Itoa(shown) + " fit in 80 KB. Ask again for the rest, from " + next + " on.")
 	}
 	return nil
 }

@@ -96,13 +96,29 @@ func (a *arguments) edit() (messages.Edit, error) {
 type batch struct {
 	edits []messages.Edit
 	empty [][]string // for each edit, the fields that came empty and are not being cleared
+	bytes int        // of the edits, had each been written out
 }
+
+// sharedBytes is the size of the arguments that each of these tasks gets a copy of.
+func (a *arguments) sharedBytes(tasks []string) (bytes int) {
+	for _, arg := range a.given {
+		if !slices.ContainsFunc(taskNames, func(p param) bool { return p.name == arg.name }) {
+			bytes += len(arg.raw)
+		}
+	}
+	return bytes * max(len(tasks), 1)
+}
+
+var errCopiesTooLarge = messages.TooLarge.Errorf("With a copy of its text for each task, the call is over the limit of %d MiB. Name fewer tasks at a time.", messages.MaxRequestBytes>>20)
 
 // add appends the edit that the arguments give, once for each id, or once if there is none.
 func (b *batch) add(a *arguments, ids ...string) error {
 	edit, err := a.edit()
 	if err != nil {
 		return err
+	}
+	if b.bytes += a.sharedBytes(ids); b.bytes > messages.MaxRequestBytes {
+		return errCopiesTooLarge
 	}
 	empty := slices.DeleteFunc(a.empty, func(name string) bool { return slices.Contains(edit.Clear, name) })
 	for i := range max(len(ids), 1) {

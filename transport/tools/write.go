@@ -183,6 +183,9 @@ var taskDelete = &Tool{
 	params:      append(slices.Clone(taskNames), param{name: "comment", doc: "Why."}),
 	handle: func(c *call) error {
 		tasks, several := c.namedTasks()
+		if c.sharedBytes(tasks) > messages.MaxRequestBytes {
+			return errCopiesTooLarge
+		}
 		written, err := ask(c, messages.DeleteTasks{Target: c.target(), Tasks: tasks, Comment: c.text("comment")})
 		if err != nil {
 			return err

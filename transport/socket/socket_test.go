@@ -360,11 +360,16 @@ func TestTheProtocolFollowsTheFields(t *testing.T) {
 	}
 }
 
-func TestTheLargestProjectGetsThrough(t *testing.T) {
-	tasks := make([]messages.PlanTask, messages.MaxTasks)
-	if testing.Short() {
-		tasks = tasks[:5000]
+func TestAnExportOfManyFramesGetsThrough(t *testing.T) { export(t, 10_000) }
+
+func BenchmarkExportOfTheLargestProject(b *testing.B) {
+	for b.Loop() {
+		export(b, messages.MaxTasks)
 	}
+}
+
+func export(t testing.TB, size int) {
+	tasks := make([]messages.PlanTask, size)
 	tasks[len(tasks)-1].Title = "Last"
 	c := onSocket(t, filepath.Join(t.TempDir(), "run"), func(context.Context, messages.Caller, messages.Request) (any, error) {
 		return &messages.Exported{Plan: messages.Plan{Tasks: tasks}}, nil

@@ -57,6 +57,13 @@ func TestBrowserSignsInAndOut(t *testing.T) {
 	b.click("form[action='/signout'] button")
 	b.sees("h1", "Sign in")
 
+	// Signed out from elsewhere, a link leads to the form.
+	b.visit("/?token=" + secret)
+	b.stopTimedRefreshes()
+	b.until(`fetch("/signout", {method: "POST", redirect: "manual"}).then(() => document.querySelector(".project").click())`)
+	b.write("[name=key]", secret+"\r")
+	b.sees(".bar", "Sign out")
+
 	b.visit("/?token=" + secret)
 	b.until(`location.search === ""`)
 	by(p.rig, "admin", messages.RevokeKey{Name: "lead"})
@@ -68,6 +75,8 @@ func TestBrowserMovesCards(t *testing.T) {
 	b := p.openTab()
 	b.visit(p.path + "/tasks")
 
+	// No gap between cards swallows a drop.
+	b.until(`(([a, b]) => a.bottom === b.top)([...document.querySelectorAll("#board li")].map(card => card.getBoundingClientRect()))`)
 	drop := b.carry(p.card("T03"), messages.Blocked)
 	p.pick("builder", "T01")
 	b.do(chromedp.Sleep(time.Second)) // long enough for a refresh to do harm, were it not held

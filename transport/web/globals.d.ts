@@ -16,6 +16,7 @@ declare const Sortable: {
 
 interface DocumentEventMap {
   "htmx:beforeSend": CustomEvent<{ xhr: XMLHttpRequest }>;
+  "htmx:beforeSwap": CustomEvent<{ xhr: XMLHttpRequest; target: Element; shouldSwap: boolean }>;
   "htmx:configRequest": CustomEvent<{ elt: Element; verb: string; formData: FormData; triggeringEvent?: Event }>;
   saved: CustomEvent<{ next: string }>;
 }

@@ -29,15 +29,15 @@ func markdown(text string) templ.Component {
 	})
 }
 
-// maxEffort admits a table of a hundred rows, or any length of ordinary prose.
+// maxEffort admits a table of a hundred rows, or hundreds of kilobytes of ordinary prose.
 const maxEffort = 10_000_000
 
 // effort bounds the parser's work. Within a block, each mark can make it scan the block again,
 // and each column of a table adds a cell to every line.
 func effort(text string) (total int) {
-	for block := range strings.SplitSeq(strings.ReplaceAll(text, "\r", ""), "\n\n") {
+	for block := range strings.SplitSeq(strings.NewReplacer("\r", "", "\t", " ").Replace(text), "\n\n") {
 		marks := 0
-		for _, mark := range []string{"[", "]", ">", "*", "_", "~", "|", "- ", "+ "} {
+		for _, mark := range []string{"[", "]", ">", "*", "_", "~", "|", "- ", "+ ", ". ", ") "} {
 			marks += strings.Count(block, mark)
 		}
 		total += marks * (len(block) + 20*strings.Count(block, "\n"))

@@ -37,6 +37,7 @@ func TestOnlyCostlyMarkdownShowsPlain(t *testing.T) {
 		strings.Repeat("## Step\r\n- Read **[the spec](https://h.test)** and `snake_case`.\r\n\r\n", 2000):     false,
 		"|a|b|c|d|\n|-|-|-|-|\n" + strings.Repeat("| one | two | three | a longer remark on the row |\n", 100): false,
 		strings.Repeat(">", 64_000):    true,
+		strings.Repeat("1.\t", 21_000): true,
 		strings.Repeat("[](", 21_000):  true,
 		strings.Repeat("*a_ ", 16_000): true,
 		strings.Repeat("|a", 100) + "\n" + strings.Repeat("|-", 100) + strings.Repeat("\na", 30_000): true,

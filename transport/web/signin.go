@@ -34,9 +34,6 @@ func turnAway(w http.ResponseWriter, r *http.Request, err error) {
 		render(w, r, http.StatusUnauthorized, refusal("You are signed out. Sign in again in another tab, then repeat this."))
 		return
 	}
-	if fromScript(r) {
-		w.Header().Set("HX-Refresh", "true")
-	}
 	render(w, r, http.StatusUnauthorized, signInPage(r.URL.RequestURI(), ""))
 }
 

@@ -94,7 +94,7 @@ func commentOrMove(v *visit) (outcome, error) {
 }
 
 func describeMove(change *messages.Change) string {
-	text := "Moved " + change.Task.Code + " to " + statusNames[change.Task.Status] + "."
+	sentences := []string{"Moved " + change.Task.Code + " to " + statusNames[change.Task.Status] + "."}
 	for _, effect := range []struct {
 		tasks messages.Some
 		what  string
@@ -102,10 +102,10 @@ func describeMove(change *messages.Change) string {
 		{change.Freed, " became ready."}, {change.Canceled, " under it went too."}, {change.Stranded, " cannot start without it."},
 	} {
 		if effect.tasks.Total > 0 {
-			text += " " + several(effect.tasks.Total, "task") + effect.what
+			sentences = append(sentences, several(effect.tasks.Total, "task")+effect.what)
 		}
 	}
-	return text
+	return strings.Join(sentences, " ")
 }
 
 // readEdit leaves alone a field that the form lacks, and clears one that it has empty.

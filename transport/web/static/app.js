@@ -23,12 +23,13 @@ function settle() {
     document.getElementById(focusedID)?.focus({ preventScroll: true });
   }
 
-  // A graph opens on its focus, or on the work at hand, and then stays where the person scrolls it.
-  const node = document.querySelector(".node.chosen") ?? document.querySelector(".node:is(.in_progress, .ready)");
+  // A graph or a narrow board opens on what matters most, and then stays where the person scrolls it.
   const query = new URLSearchParams(location.search);
   const view = [location.pathname, query.get("focus"), query.get("size")].join();
   if (view !== centred) {
-    (node ?? document.getElementById(location.hash.slice(1)))?.scrollIntoView({ block: "center", inline: "center" });
+    const choices = [".node.chosen", ".node:is(.in_progress, .ready)", ".column:has(li)"].map((kind) => document.querySelector(kind));
+    const chosen = document.getElementById(location.hash.slice(1)) ?? choices.find(Boolean);
+    chosen?.scrollIntoView({ block: "center", inline: "center" });
   }
   centred = view;
 }

@@ -38,7 +38,7 @@ export async function refresh() {
     const html = await response.text();
     if (began !== era) wanted = true;
     else if (response.status === 401) document.dispatchEvent(new Event("signedout"));
-    else if (response.status < 500) show(html);
+    else if (response.status < 500 && isPage(html)) show(html);
   } catch {
     document.documentElement.dataset.link = "offline";
   }
@@ -46,6 +46,12 @@ export async function refresh() {
   if (wanted) refresh();
   else follow();
 }
+
+/**
+ * Tells one of our pages from the sign-in form, or from a proxy's error.
+ * @param {string} html
+ */
+const isPage = (html) => html.includes('<div id="app"');
 
 /** @param {string} html */
 function show(html) {
@@ -87,3 +93,8 @@ export function follow() {
 
 document.addEventListener("visibilitychange", follow);
 document.addEventListener("htmx:beforeSend", (event) => event.detail.xhr.addEventListener("loadend", hold()));
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.target.id !== "app" || isPage(detail.xhr.responseText)) return;
+  detail.shouldSwap = false;
+  location.assign(detail.xhr.responseURL);
+});

@@ -71,6 +71,8 @@ func TestCyclesAreRefusedWithTheirPath(t *testing.T) {
 		}
 		a.write(chain...)
 		a.refused(edits(m.Edit{ID: "L0", DependsOn: []string{"L899"}}), m.Invalid, "cycle", "…")
+		a.write(m.Edit{ID: "L500", DependsOn: []string{"L499", "L490"}}, task("Late"), m.Edit{ID: "L100", DependsOn: []string{"L99", "Late"}})
+		a.refused(edits(m.Edit{ID: "Late", DependsOn: []string{"L800"}}), m.Invalid, "cycle")
 	})
 }
 

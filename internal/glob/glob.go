@@ -4,7 +4,6 @@
 package glob
 
 import (
-	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -24,31 +23,12 @@ func clean(pattern string) string {
 	return cleaned
 }
 
-// Anchor is the pattern's leading names that have no wildcard. Patterns overlap only if
-// their anchors are the same or one is Above the other.
-func Anchor(pattern string) string {
-	const mostNames = 16 // each folder above an anchor costs an index entry
-	names := strings.SplitN(anchor(clean(pattern)), "/", mostNames+1)
-	return strings.Join(names[:min(len(names), mostNames)], "/")
-}
-
-func anchor(pattern string) string {
-	wild := strings.IndexAny(pattern, special)
-	if wild < 0 {
-		return pattern
+// head is a pattern up to its first wildcard.
+func head(pattern string) string {
+	if wild := strings.IndexAny(pattern, special); wild >= 0 {
+		return pattern[:wild]
 	}
-	return pattern[:max(strings.LastIndexByte(pattern[:wild], '/'), 0)]
-}
-
-// Above yields the folders that hold an anchor, ending with "" for the root.
-func Above(anchor string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for anchor != "" {
-			if anchor = anchor[:max(strings.LastIndexByte(anchor, '/'), 0)]; !yield(anchor) {
-				return
-			}
-		}
-	}
+	return pattern
 }
 
 // A form is a pattern with no braces. Every path that fits it has its head and its tail.
@@ -59,42 +39,26 @@ type form struct {
 
 func formsOf(pattern string) (forms []form) {
 	for _, text := range expand(clean(pattern)) {
-		f := form{text: text, head: text, tail: text[strings.LastIndexAny(text, special+"]")+1:], names: strings.Split(text, "/")}
-		if wild := strings.IndexAny(text, special); wild >= 0 {
-			f.head = text[:wild]
-		}
-		forms = append(forms, f)
+		tail := text[strings.LastIndexAny(text, special+"]")+1:]
+		forms = append(forms, form{text: text, head: head(text), tail: tail, names: strings.Split(text, "/")})
 	}
 	return forms
 }
 
-// Comparing every pattern with every other has no cheap way, so the work is rationed by the number of patterns.
-const (
-	stepsAtFirst    = 1 << 16
-	stepsPerPattern = 1 << 12
-)
+// A comparison rations its steps. Once they are spent, everything is taken to overlap.
+type comparison struct{ steps int }
 
-// A Set is patterns that are ready to be compared with others.
-type Set struct {
-	forms []form
-	steps int // that are left; below 0, everything is taken to overlap
+func (c *comparison) gaveUp() bool { return c.steps < 0 }
+
+func (c *comparison) spend(steps int) (gaveUp bool) {
+	c.steps -= steps
+	return c.gaveUp()
 }
 
-// NewSet prepares patterns for one check.
-func NewSet(patterns ...string) *Set {
-	s := &Set{steps: stepsAtFirst + stepsPerPattern*len(patterns)}
-	for _, pattern := range patterns {
-		s.forms = append(s.forms, formsOf(pattern)...)
-	}
-	return s
-}
-
-// Overlaps reports whether some path fits both the pattern and one of the set's, or whether the set GaveUp.
-func (s *Set) Overlaps(pattern string) bool {
-	s.steps += stepsPerPattern
-	for _, b := range formsOf(pattern) {
-		for i := range s.forms {
-			if s.spend(1) || s.formsMeet(&s.forms[i], &b) {
+func (c *comparison) overlap(a, b []form) bool {
+	for i := range a {
+		for j := range b {
+			if c.spend(1) || c.formsMeet(&a[i], &b[j]) {
 				return true
 			}
 		}
@@ -102,20 +66,12 @@ func (s *Set) Overlaps(pattern string) bool {
 	return false
 }
 
-// GaveUp reports that the last overlap was only assumed.
-func (s *Set) GaveUp() bool { return s.steps < 0 }
-
-func (s *Set) spend(steps int) (gaveUp bool) {
-	s.steps -= steps
-	return s.GaveUp()
-}
-
-func (s *Set) formsMeet(a, b *form) bool {
+func (c *comparison) formsMeet(a, b *form) bool {
 	if !strings.HasPrefix(a.head, b.head) && !strings.HasPrefix(b.head, a.head) {
 		return false
 	}
 	return within(a.text, b.text) || within(b.text, a.text) ||
-		(strings.HasSuffix(a.tail, b.tail) || strings.HasSuffix(b.tail, a.tail)) && (s.meet(a.names, b.names, "**", s.namesMeet) || s.GaveUp())
+		(strings.HasSuffix(a.tail, b.tail) || strings.HasSuffix(b.tail, a.tail)) && (c.meet(a.names, b.names, "**", c.namesMeet) || c.gaveUp())
 }
 
 // within also tells a folder from a file: a plain path is a folder when another goes on from it.
@@ -123,7 +79,7 @@ func within(inner, outer string) bool {
 	return len(inner) > len(outer) && inner[len(outer)] == '/' && strings.HasPrefix(inner, outer)
 }
 
-// expand spells out braces. Past a few dozen alternatives it settles for all that is under the anchor.
+// expand spells out braces. Past a few dozen alternatives it settles for all that has the pattern's head.
 func expand(pattern string) []string {
 	const most = 32
 	var plain []string
@@ -140,15 +96,15 @@ func expand(pattern string) []string {
 			pending = append(pending, next[:start]+choice+next[end+1:])
 		}
 		if len(plain)+len(pending) > most {
-			return []string{path.Join(anchor(pattern), "**")}
+			return []string{head(pattern) + "*/**"}
 		}
 	}
 	return plain
 }
 
 // meet reports whether two sequences can be made alike, when star stands for any run of items.
-func (s *Set) meet(a, b []string, star string, alike func(x, y string) bool) bool {
-	if s.spend((len(a) + 1) * (len(b) + 1)) {
+func (c *comparison) meet(a, b []string, star string, alike func(x, y string) bool) bool {
+	if c.spend((len(a) + 1) * (len(b) + 1)) {
 		return true
 	}
 	// row[j] says whether a[i:] meets b[j:]; below is the row of i+1.
@@ -170,19 +126,19 @@ func (s *Set) meet(a, b []string, star string, alike func(x, y string) bool) boo
 	return row[0]
 }
 
-func (s *Set) namesMeet(a, b string) bool {
-	if s.spend(len(a) + len(b)) {
+func (c *comparison) namesMeet(a, b string) bool {
+	if c.spend(len(a) + len(b)) {
 		return true
 	}
 	if a == b || !strings.ContainsAny(a, special) && !strings.ContainsAny(b, special) {
 		return a == b
 	}
-	return s.meet(characters(a), characters(b), "*", s.charactersMeet) || s.fits(a, b) || s.fits(b, a)
+	return c.meet(characters(a), characters(b), "*", c.charactersMeet) || c.fits(a, b) || c.fits(b, a)
 }
 
 // fits reads name literally, since brackets are also part of real names such as [id].tsx.
-func (s *Set) fits(pattern, name string) bool {
-	if s.spend(len(pattern) * len(name)) {
+func (c *comparison) fits(pattern, name string) bool {
+	if c.spend(len(pattern) * len(name)) {
 		return true
 	}
 	matched, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), name)
@@ -204,7 +160,7 @@ func characters(name string) []string {
 
 // charactersMeet tries the characters that the two name: if two ranges share any character, they share
 // an end of one of them. A negated class is taken to meet any other class.
-func (s *Set) charactersMeet(a, b string) bool {
+func (c *comparison) charactersMeet(a, b string) bool {
 	if a == b || a == "?" || b == "?" {
 		return true
 	}
@@ -213,6 +169,6 @@ func (s *Set) charactersMeet(a, b string) bool {
 	}
 	negated := strings.HasPrefix(a, "[^") || strings.HasPrefix(b, "[^")
 	return negated && a[0] == b[0] || slices.ContainsFunc([]rune(a+b), func(r rune) bool {
-		return s.fits(a, string(r)) && s.fits(b, string(r))
+		return c.fits(a, string(r)) && c.fits(b, string(r))
 	})
 }

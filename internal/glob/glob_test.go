@@ -47,37 +47,71 @@ func TestOverlap(t *testing.T) {
 		{"文/*.md", "文/書.md", true},
 		{"x/{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}", "x/aaaaaaa", true},
 	} {
-		if NewSet(c.a).Overlaps(c.b) != c.want || NewSet(c.b).Overlaps(c.a) != c.want {
+		if overlap(c.a, c.b) != c.want || overlap(c.b, c.a) != c.want {
 			t.Errorf("the overlap of %q and %q is not %t both ways", c.a, c.b, c.want)
-		}
-		a, b := Anchor(c.a), Anchor(c.b)
-		if near := a == b || slices.Contains(slices.Collect(Above(a)), b) || slices.Contains(slices.Collect(Above(b)), a); c.want && !near {
-			t.Errorf("%q and %q overlap, but their anchors %q and %q would never be compared", c.a, c.b, a, b)
 		}
 	}
 }
 
-func TestHeadsAndTailsHideNoOverlap(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", "b", "ab", "/", "/", "*", "?", "/**/", "**", "[ab]", "[!a]", "[", "]", "{"}
-	draw := func() *form {
+func overlap(a, b string) bool {
+	var x Index
+	x.Add(1, []string{a})
+	other, _ := x.Overlapping(2, []string{b})
+	return other == 1
+}
+
+func patterns(seed uint64) func() string {
+	random := rand.New(rand.NewPCG(seed, 2))
+	pieces := []string{"a", "b", "ab", "a", "b", "/", "/", "*", "?", "/**/", "**", "[ab]", "[!a]", "[", "]", "{"}
+	return func() string {
 		var pattern strings.Builder
 		for range 1 + random.IntN(5) {
 			pattern.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		return &formsOf(pattern.String())[0]
+		return pattern.String()
 	}
+}
+
+func TestHeadsAndTailsHideNoOverlap(t *testing.T) {
+	draw := patterns(1)
 	for range 50_000 {
-		a, b := draw(), draw()
-		if NewSet().formsMeet(a, b) != NewSet().formsMeet(&form{text: a.text, names: a.names}, &form{text: b.text, names: b.names}) {
+		a, b, c := &formsOf(draw())[0], &formsOf(draw())[0], comparison{steps: 1 << 30}
+		if c.formsMeet(a, b) != c.formsMeet(&form{text: a.text, names: a.names}, &form{text: b.text, names: b.names}) {
 			t.Fatalf("%q and %q", a.text, b.text)
 		}
 	}
 }
 
-func TestASetGivesUpOnTheSafeSide(t *testing.T) {
+func TestTheIndexFindsEveryRelatedHead(t *testing.T) {
+	var x Index
+	draw, filed := patterns(2), []string{""}
+	for owner := 1; owner <= 300; owner++ {
+		filed = append(filed, draw())
+		x.Add(owner, filed[owner:])
+	}
+	x.Remove(300, filed[300:])
+	for range 1000 {
+		wanted := head(clean(draw()))
+		var got, want []int
+		for _, e := range x.near(wanted) {
+			got = append(got, e.owner)
+		}
+		for owner := 1; owner < 300; owner++ {
+			if h := head(clean(filed[owner])); strings.HasPrefix(h, wanted) || strings.HasPrefix(wanted, h) {
+				want = append(want, owner)
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Fatalf("near %q are %v, want %v", wanted, got, want)
+		}
+	}
+}
+
+func TestACheckGivesUpOnTheSafeSide(t *testing.T) {
+	var x Index
 	stars := strings.Repeat("*a", 500)
-	if set := NewSet(stars + "1/*"); !set.Overlaps(stars+"2/*") || !set.GaveUp() {
-		t.Error("the set went through a million steps for one pattern")
+	x.Add(1, []string{stars + "1/*"})
+	if other, pattern := x.Overlapping(2, []string{stars + "2/*"}); other != 1 || pattern != "" {
+		t.Error("the check went through a million steps for one pattern")
 	}
 }

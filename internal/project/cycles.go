@@ -82,15 +82,36 @@ func (p *Project) deeperThan(n, levels int) bool {
 
 // findCycle looks both ways with a growing allowance, so linking to either end of a long chain costs little.
 func (p *Project) findCycle(from []int) []int {
+	floor := 0
+	before := func(s step, i int) (step, bool) {
+		if s.task() < floor {
+			return 0, false
+		}
+		return p.before(s, i)
+	}
 	for allowance := 64 + 32*len(from); ; allowance *= 4 {
-		if cycle, finished := walk(from, p.before, allowance); finished {
+		if cycle, finished := walk(from, before, allowance); finished {
 			return cycle
 		}
 		if cycle, finished := walk(from, p.after, allowance); finished {
 			slices.Reverse(cycle)
 			return cycle
 		}
+		if floor == 0 {
+			floor = p.floorOf(slices.Min(from))
+		}
 	}
+}
+
+// floorOf returns a task number below which no link leads back up to n. Tasks mostly wait
+// for earlier ones, so this spares a link in the middle of a long chain the search of either half.
+func (p *Project) floorOf(n int) int {
+	for earlier, reach := range slices.Backward(p.reach[:n]) {
+		if int(reach) >= n {
+			n = earlier
+		}
+	}
+	return n
 }
 
 // walk searches depth first, and returns the tasks of the first cycle that it meets.

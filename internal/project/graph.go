@@ -2,6 +2,7 @@ package project
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -12,6 +13,7 @@ import (
 // so loading, changing and undoing cannot disagree.
 type graph struct {
 	nodes  []*node // by task number
+	reach  []int32 // by task number: no later task is its dependency, parent or child
 	counts m.Counts
 	codes  map[string]int
 	titles sets[string]
@@ -51,7 +53,7 @@ func (d *node) canStart() bool { return d.unmet == 0 && !d.held }
 // node makes room as needed, since a task may name one that is loaded after it.
 func (g *graph) node(n int) *node {
 	for n >= len(g.nodes) {
-		g.nodes = append(g.nodes, new(node))
+		g.nodes, g.reach = append(g.nodes, new(node)), append(g.reach, 0)
 	}
 	return g.nodes[n]
 }
@@ -108,6 +110,10 @@ func (p *Project) refile(n int, old, t *task) {
 	f.include(assigneeFacet, "", n, t.Assignee != "")
 	f.moveAll(tagFacet, n, old.Tags, t.Tags)
 	f.moveAll(issueFacet, n, old.issues(), t.issues())
+	if old.Parent != t.Parent {
+		f.include(childFacet, strconv.Itoa(old.Parent), n, false)
+		f.include(childFacet, strconv.Itoa(t.Parent), n, t.Parent != 0)
+	}
 	if old.Evidence != t.Evidence {
 		f.include(archivedFacet, "", n, t.Evidence != 0)
 	}
@@ -153,6 +159,7 @@ func (p *Project) relink(n int, old, t *task) {
 		d.unmet, d.broken = 0, 0
 		for _, dependency := range t.DependsOn {
 			p.node(dependency).dependents.include(n, true)
+			p.reach[n] = max(p.reach[n], int32(dependency))
 			d.unmet += p.task(dependency).unmet()
 			d.broken += p.task(dependency).broken()
 		}
@@ -163,6 +170,7 @@ func (p *Project) relink(n int, old, t *task) {
 	if t.Parent != 0 {
 		parent := p.node(t.Parent)
 		parent.children.include(n, true)
+		p.reach[min(n, t.Parent)] = max(p.reach[min(n, t.Parent)], int32(max(n, t.Parent)))
 		parent.openChildren += oneIf(t.unsettled())
 	}
 	if old.Parent != 0 {

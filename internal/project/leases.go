@@ -4,8 +4,6 @@ import (
 	"container/heap"
 	"slices"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
 	"taskhelix/internal/glob"
 	m "taskhelix/messages"
 )
@@ -15,6 +13,7 @@ import (
 type leases struct {
 	live      []lease
 	nodes     *[]*node
+	reserved  glob.Index     // the files of the live claims
 	processes map[string]int // claims, by the stdio server that took them
 }
 
@@ -69,7 +68,7 @@ func (p *Project) leaseChanged(n int, old, t *task) {
 			p.setStale(n, true)
 		} else {
 			heap.Push(&p.leases, lease{n, t.Claim.ExpiresAt})
-			p.reserve(n, t.Files, true)
+			p.leases.reserved.Add(n, t.Files)
 		}
 	}
 }
@@ -89,7 +88,7 @@ func (p *Project) fileClaim(n int, c *claim, in bool) {
 func (p *Project) endLease(n int, t *task) {
 	heap.Remove(&p.leases, int(p.node(n).leaseSlot))
 	if len(t.Files) > 0 {
-		p.reserve(n, t.Files, false)
+		p.leases.reserved.Remove(n, t.Files)
 		p.openingsYet++
 	}
 }
@@ -108,59 +107,8 @@ func (p *Project) lapseLeases() {
 	}
 }
 
-// reserve files a live claim under the folders of its patterns, so that a check compares only with near ones.
-func (p *Project) reserve(n int, files []string, in bool) {
-	for _, file := range files {
-		anchor := glob.Anchor(file)
-		p.facets.include(reservedAtFacet, anchor, n, in)
-		for folder := range glob.Above(anchor) {
-			p.facets.include(reservedBelowFacet, folder, n, in)
-		}
-	}
-}
-
-// reserver returns a task other than n whose live claim reserves one of these files, and that pattern of its.
-// There is no pattern if the two tasks' files are too intricate to tell apart.
-func (p *Project) reserver(n int, files []string) (holder int, pattern string) {
-	near := p.nearClaims(files)
-	if len(near) == 0 {
-		return 0, ""
-	}
-	wanted := glob.NewSet(files...)
-	for other := range each(roaring.FastOr(near...)) {
-		if other == n {
-			continue
-		}
-		reserved := p.task(other).Files
-		if i := slices.IndexFunc(reserved, wanted.Overlaps); i >= 0 && wanted.GaveUp() {
-			return other, ""
-		} else if i >= 0 {
-			return other, reserved[i]
-		}
-	}
-	return 0, ""
-}
-
-// nearClaims are the live claims that could overlap these files.
-func (p *Project) nearClaims(files []string) (near []*roaring.Bitmap) {
-	include := func(kind facet, folder string) {
-		if claims := p.facets.get(kind, folder); claims != noTasks {
-			near = append(near, claims)
-		}
-	}
-	for _, file := range files {
-		anchor := glob.Anchor(file)
-		include(reservedAtFacet, anchor)
-		include(reservedBelowFacet, anchor)
-		for folder := range glob.Above(anchor) {
-			include(reservedAtFacet, folder)
-		}
-	}
-	return distinct(near, itself)
-}
-
 func (p *Project) checkFilesFree(n int, files []string) error {
-	holder, pattern := p.reserver(n, files)
+	holder, pattern := p.leases.reserved.Overlapping(n, files)
 	switch {
 	case holder == 0:
 		return nil

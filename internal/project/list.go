@@ -94,7 +94,7 @@ func (p *Project) fitting(f m.Filter, statuses []m.Status, filters []*roaring.Bi
 		if err != nil {
 			return nil, err
 		}
-		filters = append(filters, roaring.BitmapOf(mapped(p.node(parent).children, func(n int) uint32 { return uint32(n) })...))
+		filters = append(filters, p.facets.get(childFacet, strconv.Itoa(parent)))
 	}
 	tasks := intersect(roaring.FastOr(mapped(distinct(statuses, itself), p.withStatus)...), filters)
 	if f.Ready == nil {

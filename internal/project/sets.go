@@ -54,8 +54,7 @@ const (
 	staleFacet
 	strandedFacet
 	archivedFacet
-	reservedAtFacet    // live claims, by the fixed part of each of their patterns
-	reservedBelowFacet // the same, by each folder above that
+	childFacet // by the parent's number
 	facetCount
 )
 

@@ -45,7 +45,7 @@ func (p *Project) Verify() (problems []string) {
 		expect(d.ready() == p.facets.get(readyFacet, rank(t.Priority)).ContainsInt(n) && p.withStatus(t.Status).ContainsInt(n), "%s is misfiled", t.Code)
 		expect(!t.Status.Settled() || len(p.pendingHandoffs.byTask[n]) == 0, "%s is %s, but has a pending handoff", t.Code, t.Status)
 		if ready += int(oneIf(d.ready())); t.Claim != nil && !d.stale {
-			other, _ := p.reserver(n, t.Files)
+			other, _ := p.leases.reserved.Overlapping(n, t.Files)
 			expect(other == 0, "%s and %s reserve the same files", t.Code, p.task(other).Code)
 		}
 		readings = append(readings, readingOf(keysOf(commentKind, n, 1, t.Comments), func(comments []m.Comment) {

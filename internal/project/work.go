@@ -90,7 +90,7 @@ func (p *Project) best(wish m.Wish, agent string) int {
 			candidates = roaring.AndNot(candidates, roaring.AndNot(assigned, p.facets.get(assigneeFacet, fold(agent))))
 		}
 		for n := range each(candidates) {
-			if holder, _ := p.reserver(n, p.task(n).Files); holder == 0 {
+			if holder, _ := p.leases.reserved.Overlapping(n, p.task(n).Files); holder == 0 {
 				return n
 			}
 		}

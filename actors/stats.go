@@ -51,7 +51,7 @@ func (e *Engine) stats(ctx context.Context, who visitor, r m.GetStats) (*m.Stats
 	}
 	shown := min(max(r.Projects, 0), len(all))
 	stats := &m.Stats{Projects: copies(all[:shown]), Others: sum(all[shown:]), Budgets: budgets.Budgets}
-	if who.Admin() {
+	if !who.limited() {
 		stats.LiveActors = e.projects.size() + e.budgets.size()
 		stats.QueueDepth, stats.Waiting = e.gate.depth(working), e.gate.depth(waiting)
 		stats.CommitSeconds, stats.BatchSize = e.commitSeconds.snapshot(), e.batchSize.snapshot()

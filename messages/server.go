@@ -39,7 +39,7 @@ type GetStats struct {
 	Projects int // how many summaries to return, latest activity first
 }
 
-// Stats has figures of the whole engine only for an Admin.
+// Stats has figures of the whole engine only for a caller that may see every project.
 type Stats struct {
 	Projects []Summary
 	Others   Counts // over the projects left out

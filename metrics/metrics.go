@@ -58,7 +58,7 @@ func (m *Metrics) Serve(w http.ResponseWriter, r *http.Request, caller messages.
 		return
 	}
 	engine := prometheus.NewRegistry()
-	engine.MustRegister(snapshot{stats, caller.Admin()})
+	engine.MustRegister(snapshot{stats, !limited})
 	gatherers := prometheus.Gatherers{engine}
 	if !limited {
 		gatherers = append(gatherers, m.process)

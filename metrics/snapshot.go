@@ -30,7 +30,7 @@ var (
 // A snapshot collects the answer to one GetStats.
 type snapshot struct {
 	*messages.Stats
-	admin bool
+	wholeEngine bool
 }
 
 // Describe names nothing, since the series differ from caller to caller.
@@ -62,7 +62,7 @@ func (s snapshot) Collect(out chan<- prometheus.Metric) {
 			out <- prometheus.MustNewConstMetric(spent, prometheus.CounterValue, float64(budget.Spent), budget.Key)
 		}
 	}
-	if s.admin {
+	if s.wholeEngine {
 		gauge(liveActors, float64(s.LiveActors))
 		gauge(queueDepth, float64(s.QueueDepth))
 		gauge(waiting, float64(s.Waiting))

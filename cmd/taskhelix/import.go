@@ -83,7 +83,7 @@ func (a *app) readPlan(ctx context.Context, path string, options plan.Options) (
 				return messages.Plan{}, fmt.Errorf("The plan cannot be read (%w). Check the path.", err)
 			}
 			defer file.Close()
-			options.Filename = filepath.Base(path)
+			options.Filename = path
 		}
 		if info, err := file.Stat(); err == nil && info.Size() > maxImportBytes {
 			return messages.Plan{}, messages.TooLarge.Errorf("The file is over 1 GiB. Split it.")

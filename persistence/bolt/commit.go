@@ -87,6 +87,9 @@ func (s *Store) admit(scope string, expect uint64, batch persistence.Batch) (own
 	}
 	admitted := commit{next, batch.Records}
 
+	if s.lazy.size >= s.writer.pace.foldAt && batch.Lazy {
+		s.lazy.measure() // on a full disk, the same few records are replaced again and again
+	}
 	if batch.Lazy && s.lazy.size < s.writer.pace.foldAt {
 		s.recent.apply(admitted)
 		s.lazy.apply(admitted)

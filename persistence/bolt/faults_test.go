@@ -147,6 +147,18 @@ func TestWritesResumeAfterAFullDisk(t *testing.T) {
 	}
 }
 
+// Charges are lazy commits, and a key cannot read without one.
+func TestLazyCommitsGoOnForAsLongAsTheDiskIsFull(t *testing.T) {
+	store := openNew(t, hurried)
+	interpose(store, func(*bbolt.Tx) error { return syscall.ENOSPC })
+	for version := range uint64(1000) {
+		storetest.MustCommit(t, store, "key", version, lazily(storetest.State("spent", "a number")))
+	}
+	interpose(store, (*bbolt.Tx).Commit)
+	storetest.MustCommit(t, store, "after", 0, storetest.Batch())
+	wantVersion(t, crashed(t, store), "key", 1000)
+}
+
 func TestAFailedLastSyncStopsAllWriting(t *testing.T) {
 	store := openNew(t, defaultPace)
 	storetest.MustCommit(t, store, "a", 0, storetest.Batch())

@@ -100,6 +100,13 @@ func (t *table) apply(c commit) {
 	}
 }
 
+// measure sets the size to that of the table alone, without the records that were replaced in it.
+func (t *table) measure() {
+	var buffer journalBuffer
+	buffer.addTable(t)
+	t.size = len(buffer.entries)
+}
+
 // absorb adds a table of later commits.
 func (t *table) absorb(later *table) {
 	t.size += later.size

@@ -3,6 +3,7 @@
 package overload
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"net"
@@ -73,6 +74,37 @@ func TestATenfoldFloodIsRefusedFreeAndStarvesNobody(t *testing.T) {
 	if r := server.Post(t.Context(), flooder, toolCall("project_list", args{})+strings.Repeat(" ", size)); r.Status != http.StatusOK {
 		t.Errorf("after the flood: %d %s", r.Status, r.Body)
 	}
+}
+
+func TestTheDashboardsFormsShareTheRoom(t *testing.T) {
+	server := newStore(t).HTTP()
+	atRest := server.Metrics(root)
+	var conns []net.Conn
+	// A form that is admitted is asked for its body.
+	begin := func() (statusAndRetry string) {
+		conn := must(net.Dial("tcp", server.Addr))
+		conns = append(conns, conn)
+		t.Cleanup(func() { conn.Close() })
+		fmt.Fprintf(conn, "POST /import HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/x-www-form-urlencoded\r\n"+
+			"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n", root, 8*mib)
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		defer must(response, err).Body.Close()
+		return response.Status + ", " + response.Header.Get("Retry-After")
+	}
+	for i := range 70 {
+		want := "503 Service Unavailable, 1"
+		if i < 7 {
+			want = "100 Continue, "
+		}
+		if got := begin(); got != want {
+			t.Fatalf("form %d got %q, want %q", i, got, want)
+		}
+	}
+	for _, conn := range conns {
+		conn.Close()
+	}
+	awaitRest(t, server, atRest)
+	testbin.Eventually(t, "room for a form", func() bool { return strings.HasPrefix(begin(), "100") })
 }
 
 // awaitRest waits until a server holds no more than it did. The margin is for its own timers and the scrape.

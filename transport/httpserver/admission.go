@@ -35,6 +35,12 @@ type pass struct {
 	held      int64
 }
 
+// admit is for a request whose body is read elsewhere.
+func (a *admission) admit(key string, size int64) (leave func(), err error) {
+	p := &pass{admission: a, key: key}
+	return p.leave, p.take(requestCost + size)
+}
+
 func (p *pass) take(size int64) error {
 	a := p.admission
 	a.mu.Lock()

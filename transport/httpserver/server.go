@@ -92,7 +92,7 @@ func Listen(ctx context.Context, config Config) (*Server, error) {
 		return nil, messages.Invalid.Errorf("The server cannot start: %v. Choose another address, or stop the program that uses this one.", err)
 	}
 	s.running, s.stop = context.WithCancel(context.Background())
-	s.dashboard = web.New(web.Config{Asker: config.Asker, Authenticate: s.keys.person, Version: config.Version})
+	s.dashboard = web.New(web.Config{Asker: config.Asker, Authenticate: s.keys.person, Admit: s.admission.admit, Version: config.Version})
 	return s, nil
 }
 

@@ -23,6 +23,16 @@ type outcome struct {
 // action serves a form.
 func (d *dashboard) action(do func(*visit) (outcome, error)) http.Handler {
 	return d.admitting(func(w http.ResponseWriter, v *visit) error {
+		if size := v.request.ContentLength; d.Admit != nil && size <= maxFormBytes {
+			if size < 0 {
+				size = maxFormBytes
+			}
+			leave, err := d.Admit(v.caller.Key, size)
+			if err != nil {
+				return err
+			}
+			defer leave()
+		}
 		if err := readForm(w, v.request, maxFormBytes); err != nil {
 			return err
 		}
@@ -73,6 +83,9 @@ func render(w http.ResponseWriter, r *http.Request, code int, content templ.Comp
 }
 
 func refuse(w http.ResponseWriter, r *http.Request, err error) {
+	if messages.Busy.Is(err) {
+		w.Header().Set("Retry-After", "1")
+	}
 	render(w, r, statusOf(err), refusal(messages.AsError(err).Message))
 }
 

@@ -20,7 +20,9 @@ type Config struct {
 	// Authenticate names the caller who holds a secret, or fails with a Forbidden error.
 	// It accepts the empty secret only when the server needs no key.
 	Authenticate func(ctx context.Context, secret string) (messages.Caller, error)
-	Version      string
+	// Admit, if set, takes room for a key's form until leave is called, or fails with a Busy error.
+	Admit   func(key string, bytes int64) (leave func(), err error)
+	Version string
 }
 
 type dashboard struct {

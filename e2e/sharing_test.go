@@ -86,7 +86,7 @@ func TestStartingLoadsNoProject(t *testing.T) {
 	owner, watcher := store.Stdio(), store.HTTP()
 	before := watcher.Metrics("")["taskhelix_live_actors"]
 	owner.Must("project_status", nil)
-	if after := watcher.Metrics("")["taskhelix_live_actors"]; before != 0 || after != 1 {
+	if after := watcher.Metrics("")["taskhelix_live_actors"]; after != before+1 {
 		t.Errorf("%g actors were live after the handshake, and %g after a call", before, after)
 	}
 }

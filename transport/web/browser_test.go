@@ -222,3 +222,31 @@ func TestBrowserDropsAHiddenTabsStream(t *testing.T) {
 	b.until(setHidden, false)
 	b.seesIn(messages.InProgress, "Design the schema")
 }
+
+func TestBrowserDragsByTouchAndGoesBack(t *testing.T) {
+	p := newRig(t).shop()
+	b := p.openTab()
+	b.do(chromedp.EmulateViewport(390, 800, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	b.visit(p.path + "/tasks")
+	touch := func(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {
+		t.Helper()
+		params := input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)}
+		if _, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, params); err != nil {
+			t.Fatal(err)
+		}
+	}
+	x, y := b.middle(p.card("T03"))
+	touch(input.DispatchTouchEventTypeTouchStart, &input.TouchPoint{X: x, Y: y})
+	b.sees(".sortable-chosen", "Write the manual")
+	touch(input.DispatchTouchEventTypeTouchMove, &input.TouchPoint{X: x + 40, Y: y})
+	b.sees(".lifted", "")
+	touch(input.DispatchTouchEventTypeTouchMove, &input.TouchPoint{X: 335, Y: y})
+	b.sees("#cards-in_progress > .landing", "")
+	touch(input.DispatchTouchEventTypeTouchEnd)
+	b.sees("#toast", "Moved T03 to In progress")
+
+	b.until(`!document.querySelector(".card").click()`)
+	b.sees(".drawer", "")
+	b.until(`!history.back()`)
+	b.until(`document.querySelector("#board") && !document.querySelector(".drawer")`)
+}

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -60,7 +63,7 @@ func run() int {
 		return 0
 	case errors.Is(err, errReported):
 	case misused || !a.began:
-		a.err.printf("Error: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+		a.err.printf("Error: %v\nRun '%s --help' for usage.\n", withoutPasswords(err.Error(), os.Args[1:]), command.CommandPath())
 		return exitUsage
 	case ctx.Err() != nil:
 		a.err.printf("Interrupted. A change that was under way may have taken effect.\n")
@@ -73,6 +76,19 @@ func run() int {
 		a.err.printf("Error: %v\n", err)
 	}
 	return exitFailed
+}
+
+var mayHoldPassword = regexp.MustCompile(`(?is)[a-z]+:.*@.*|password\s*=.*`)
+
+// withoutPasswords is for errors that quote a misplaced argument, which may be a database's URL.
+func withoutPasswords(text string, args []string) string {
+	for _, arg := range args {
+		if secret := mayHoldPassword.FindString(arg); secret != "" {
+			quoted := strconv.Quote(secret)
+			text = strings.NewReplacer(secret, "…", quoted[1:len(quoted)-1], "…").Replace(text)
+		}
+	}
+	return text
 }
 
 func (a *app) rootCommand() *cobra.Command {

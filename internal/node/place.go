@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -25,13 +26,18 @@ type Place struct {
 	url  string // may hold a password
 }
 
+// connectionString matches the other ways to name a database, and mistyped URLs. As a file's name, one would
+// make a store that no other server shares, and put its password in every message.
+var connectionString = regexp.MustCompile(`(?i)^\W*postgres(ql)?:|(^|[\s;"'])(host|dbname|user|password|service)\s*=|^[\w.-]{2,}:.*@`)
+
 // Locate reads a value of TASKHELIX_STORE_PATH. It creates nothing.
 func Locate(setting string) (Place, error) {
-	if scheme, rest, ok := strings.Cut(setting, "://"); ok {
-		if scheme = strings.ToLower(scheme); scheme != "postgres" && scheme != "postgresql" {
-			return Place{}, errors.New("The store must be a file's path or a postgres:// URL.")
-		}
+	scheme, rest, isURL := strings.Cut(setting, "://")
+	if scheme = strings.ToLower(scheme); isURL && (scheme == "postgres" || scheme == "postgresql") {
 		return Place{url: scheme + "://" + rest}, nil
+	}
+	if isURL || connectionString.MatchString(setting) {
+		return Place{}, errors.New("The store must be a file's path or a postgres:// URL. For a database, write postgres://USER@HOST:PORT/DATABASE.")
 	}
 	if setting == "" {
 		setting = "~/.taskhelix/store.db"

@@ -115,7 +115,7 @@ const MaxAnnouncement = 7000
 type Follower interface {
 	// Changed follows another server's commit to scope, at least once and soon, even if that server then died.
 	Changed(scope string)
-	// Missed says that any scope may have changed: Follow has just connected or reconnected.
+	// Missed says that any scope may have changed: Follow has just connected, or cannot.
 	Missed()
 	Heard(message []byte)
 }

@@ -27,9 +27,14 @@ const sessionSettings = `SELECT
 	set_config('enable_seqscan', 'off', false),
 	set_config('jit', 'off', false)`
 
+// misplacesPassword finds an option that lacks its ? or &, and so has become part of a name that errors show.
+func misplacesPassword(config *pgx.ConnConfig) bool {
+	return strings.Contains(strings.ToLower(fmt.Sprint(config.Host, config.User, config.Database, config.RuntimeParams)), "password=")
+}
+
 func configure(url string, patience time.Duration) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil || !wellEscaped.MatchString(url) {
+	if err != nil || !wellEscaped.MatchString(url) || misplacesPassword(config.ConnConfig) {
 		// The parser's own error may quote the password.
 		return nil, errors.New("the PostgreSQL URL is not valid: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, percent-encode any of @ / ? # % in its parts, and check its options and the files that they name")
 	}
@@ -68,6 +73,9 @@ func (s *Store) run(ctx context.Context, st statement) (rows int, retried bool, 
 	if s.closed.Load() {
 		return 0, false, persistence.ErrClosed
 	}
+	if s.silent.Load() {
+		return 0, false, s.explain(errSilent)
+	}
 	var rowErr error
 	if visit := st.row; visit != nil {
 		st.row = func() error {
@@ -75,12 +83,16 @@ func (s *Store) run(ctx context.Context, st statement) (rows int, retried bool, 
 			return rowErr
 		}
 	}
+	answers := s.answers.Load()
 	rows, broken, err := s.try(ctx, st)
 	if broken {
 		s.pool.Reset()
 		if retried = rows == 0 && !errors.Is(err, errSilent); retried {
 			rows, _, err = s.try(ctx, st)
 		}
+	}
+	if errors.Is(err, errSilent) && s.answers.Load() == answers && s.silent.CompareAndSwap(false, true) {
+		go s.awaitAnswer()
 	}
 	switch {
 	case err == nil || rowErr != nil:
@@ -89,6 +101,16 @@ func (s *Store) run(ctx context.Context, st statement) (rows int, retried bool, 
 		return rows, retried, ctx.Err()
 	}
 	return rows, retried, s.explain(err)
+}
+
+// awaitAnswer does the waiting for everyone while the database is silent, so that calls fail at once.
+func (s *Store) awaitAnswer() {
+	defer s.silent.Store(false)
+	for {
+		if _, _, err := s.try(s.life, statement{sql: "SELECT"}); !errors.Is(err, errSilent) {
+			return
+		}
+	}
 }
 
 // try gives up when the database is silent for too long, however long the whole answer takes.
@@ -112,7 +134,9 @@ func (s *Store) try(caller context.Context, st statement) (count int, broken boo
 		})
 		broken = err != nil && caller.Err() == nil && conn.Conn().IsClosed()
 	}
-	if err != nil && errors.Is(context.Cause(ctx), errSilent) {
+	if err == nil {
+		s.answers.Add(1)
+	} else if errors.Is(context.Cause(ctx), errSilent) || pgconn.Timeout(err) && caller.Err() == nil {
 		err = errSilent
 	}
 	return count, broken, err

@@ -55,7 +55,10 @@ func (s *Store) Follow(ctx context.Context, follower persistence.Follower) {
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
 	for {
-		s.listen(ctx, follower)
+		// A database may answer on the pool's connections and yet have none to spare. Then followers poll.
+		if !s.listen(ctx, follower) && s.query(ctx, statement{sql: "SELECT"}) == nil {
+			follower.Missed()
+		}
 		if !sleep(ctx, reconnectDelay) {
 			return
 		}
@@ -63,7 +66,7 @@ func (s *Store) Follow(ctx context.Context, follower persistence.Follower) {
 }
 
 // listen returns when its connection fails. Why does not matter: other calls report that.
-func (s *Store) listen(ctx context.Context, follower persistence.Follower) {
+func (s *Store) listen(ctx context.Context, follower persistence.Follower) (listened bool) {
 	patiently := func(step func(context.Context) error) error {
 		ctx, cancel := context.WithTimeout(ctx, s.patience)
 		defer cancel()
@@ -71,18 +74,20 @@ func (s *Store) listen(ctx context.Context, follower persistence.Follower) {
 	}
 	var conn *pgx.Conn
 	err := patiently(func(ctx context.Context) (err error) {
-		conn, err = pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+		config := s.pool.Config().ConnConfig // a copy
+		config.RuntimeParams["application_name"] += " listener"
+		conn, err = pgx.ConnectConfig(ctx, config)
 		return err
 	})
 	if err != nil {
-		return
+		return false
 	}
 	defer func() { _ = patiently(conn.Close) }()
 	err = patiently(func(ctx context.Context) error {
 		_, err := conn.Exec(ctx, "LISTEN "+pgx.Identifier{s.channel}.Sanitize())
 		return err
 	})
-	if err == nil {
+	if listened = err == nil; listened {
 		follower.Missed()
 	}
 	for err == nil && ctx.Err() == nil {
@@ -97,6 +102,7 @@ func (s *Store) listen(ctx context.Context, follower persistence.Follower) {
 			err = patiently(conn.Ping) // a quiet connection may be a dead one
 		}
 	}
+	return listened
 }
 
 func (s *Store) deliver(notice string, follower persistence.Follower) {

@@ -37,6 +37,9 @@ type Store struct {
 
 	unsure sync.Map // the scopes whose last commit may have gone unannounced
 
+	answers atomic.Uint64 // counts statements, to tell one slow statement from a silent database
+	silent  atomic.Bool
+
 	closed   atomic.Bool
 	life     context.Context // ends with Close
 	end      context.CancelFunc

@@ -127,6 +127,7 @@ func TestErrorsHideThePassword(t *testing.T) {
 // A relay stands between a store and the database, and can drop or swallow its traffic.
 type relay struct {
 	silent atomic.Bool
+	full   atomic.Bool // it takes no new connections
 	conns  sync.Map
 }
 
@@ -159,7 +160,9 @@ func startRelay(t *testing.T, database url.URL) (*relay, *url.URL) {
 	relayed.Host = listener.Addr().String()
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			if server, err := net.Dial("tcp", database.Host); err == nil {
+			if r.full.Load() {
+				client.Close()
+			} else if server, err := net.Dial("tcp", database.Host); err == nil {
 				go r.pipe(server, client)
 				go r.pipe(client, server)
 			}
@@ -181,14 +184,30 @@ func TestOutages(t *testing.T) {
 	events.Want(t, "missed")
 
 	relay.silent.Store(true)
-	for range 2 { // long enough for the follower's ping to be swallowed
-		if _, err := store.Size(t.Context()); err == nil || !strings.Contains(err.Error(), "unreachable") {
+	// Only the first call waits: the second has no time to.
+	hurried, cancel := context.WithCancel(t.Context())
+	for range 2 {
+		if _, err := store.Size(hurried); err == nil || !strings.Contains(err.Error(), "unreachable") {
 			t.Errorf("got %v", err)
 		}
+		cancel()
 	}
+	time.Sleep(store.patience) // for the follower's ping to be swallowed
 	relay.silent.Store(false)
 	events.Want(t, "missed")
+	for store.silent.Load() {
+		time.Sleep(time.Millisecond)
+	}
 	storetest.MustCommit(t, store, "a", 2, storetest.Batch())
+}
+
+func TestAFollowerThatGetsNoConnectionPolls(t *testing.T) {
+	t.Parallel()
+	relay, address := startRelay(t, *newSchema(t))
+	store := connect(t, address, time.Minute)
+	relay.full.Store(true)
+	events := storetest.Follow(t, store)
+	events.Want(t, "missed")
 }
 
 func BenchmarkCommit(b *testing.B) {

@@ -298,7 +298,8 @@ func TestATenfoldFloodIsBusyAndShutsOutNoOtherKey(t *testing.T) {
 			synctest.Wait()
 		}
 		equal(w, busy.Load(), 9*room)
-		must(modest, m.WriteLog{Target: lab, Message: "Served at once."})
+		_, err := try(modest, m.WriteLog{Target: lab, Message: "Served at once."})
+		equal(w, err, nil)
 		queued := begin(modest, m.WriteLog{Target: shop, Message: "Served in its turn."})
 
 		close(store.until)

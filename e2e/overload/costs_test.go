@@ -65,6 +65,7 @@ var costlyInputs = map[string]func(u user){
 	"one wide parent in every edit": func(u user) {
 		u.works("project_start", args{"prd_content": "- [ ] Left\n- [ ] Right\n- [ ] Wide\n" + strings.Repeat("  - [ ] Part\n", 30_000)})
 		u.write(many(m.MaxItems, func(i int) args { return args{"code": "T03", "parent_id": []string{"Left", "Right"}[i%2]} })...)
+		u.works("task-delete", args{"code": "T03"})
 	},
 	"large fields for many ids": func(u user) {
 		ids := u.addTasks("T%d", m.MaxItems)
@@ -78,6 +79,7 @@ var costlyInputs = map[string]func(u user){
 		u.refused(m.TooLarge, "task-write", args{"ids": again, "comment": "Again."})
 		u.refused(m.TooLarge, "task-delete", args{"ids": again})
 		u.works("task-read", args{"ids": again[:m.MaxLimit]})
+		u.works("task-read", args{"id": "BIG", "json": true})
 	},
 	"details with long comments": func(u user) {
 		u.addTasks("T%d", 1)
@@ -98,6 +100,16 @@ var costlyInputs = map[string]func(u user){
 		if found := u.works("task-read", args{"issue_ref": "#1007"}); !strings.Contains(found, "T0") {
 			u.Error(found)
 		}
+	},
+	"a long chain": func(u user) {
+		const length = 20_000
+		u.works("project_start", args{"order": "sequence", "prd_content": "- [ ] Step 0\n" + strings.Join(many(length-1, func(i int) string {
+			return fmt.Sprintf("- [ ] Step %d\n  > Depends on: Step %d\n", i+1, i)
+		}), "")})
+		u.refused(m.Invalid, "task_update", args{"task_id": "T01", "depends_on": fmt.Sprint("Step ", length-1)})
+		u.write(many(m.MaxItems, func(i int) args {
+			return args{"code": fmt.Sprint("T", length/2+i), "depends_on": []string{"T01", fmt.Sprint("T", length/2+i-1)}}
+		})...)
 	},
 	"long queries": func(u user) {
 		u.addTasks("T%d", 2*m.MaxItems)

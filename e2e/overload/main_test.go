@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"taskhelix/e2e/trial"
 	"taskhelix/internal/testbin"
 )
 
@@ -25,9 +26,12 @@ const (
 	mib  = 1 << 20
 )
 
-var long = os.Getenv("TASKHELIX_TEST_LONG") != ""
+var long = trial.Long()
 
-func TestMain(m *testing.M) { testbin.Main(m) }
+func TestMain(m *testing.M) {
+	must(0, os.Setenv("GOMAXPROCS", "4")) // each thread's stack counts against a server's cap
+	testbin.Main(m)
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -48,7 +48,9 @@ func (e *Engine) askBudget(ctx context.Context, who visitor, request m.Request) 
 	keys := e.keys.get
 	switch r := request.(type) {
 	case m.GetBudget:
-		hash = r.KeyHash
+		if hash = r.KeyHash; hash != "" {
+			keys = e.keys.refresh // another server may just have made that key
+		}
 	case m.SetBudget:
 		if hash, keys = r.KeyHash, e.keys.refresh; hash == "" || r.Total < m.Unlimited {
 			return nil, m.Invalid.Errorf("A budget needs api_key, and a total of 0 or more, or -1 to remove it. Give both.")

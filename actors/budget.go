@@ -61,6 +61,7 @@ type budgetActor struct {
 	current bool // saved and version are what the store has
 	version uint64
 	saved   balance
+	now     m.Time // by the store's clock
 
 	// The batch in hand.
 	next  balance
@@ -114,6 +115,7 @@ func (a *budgetActor) serve(calls []*budgetCall) {
 
 func (a *budgetActor) catchUp() error {
 	if a.current && a.shared == nil {
+		a.now = m.At(time.Now())
 		return nil
 	}
 	changes, err := a.store.Since(context.Background(), a.scope, 0)
@@ -124,7 +126,7 @@ func (a *budgetActor) catchUp() error {
 	if len(changes.Records) > 0 {
 		saved, err = project.Decode[balance](changes.Records[0].Value)
 	}
-	a.saved, a.version, a.current = *saved, changes.Version, err == nil
+	a.saved, a.version, a.now, a.current = *saved, changes.Version, m.At(changes.Now), err == nil
 	return err
 }
 
@@ -155,15 +157,15 @@ func (a *budgetActor) set(caller m.Caller, total int64) error {
 		if err != nil {
 			return err
 		}
-		if first, err := project.Decode[budgetReceipt](values[0]); err == nil && first.ExpiresAt > m.At(time.Now()) {
+		if first, err := project.Decode[budgetReceipt](values[0]); err == nil && first.ExpiresAt > a.now {
 			if first.Total != total {
 				return project.ErrRequestIDReused
 			}
 			return nil
 		}
-		expires := time.Now().Add(project.ReceiptLife)
-		receipt := project.Encode(budgetReceipt{total, m.At(expires)})
-		a.batch.Records = append(a.batch.Records, persistence.Record{Key: key, Value: receipt, Paged: true, Expires: expires})
+		expires := a.now.Add(project.ReceiptLife)
+		receipt := project.Encode(budgetReceipt{total, expires})
+		a.batch.Records = append(a.batch.Records, persistence.Record{Key: key, Value: receipt, Paged: true, Expires: expires.Std()})
 	}
 	a.next, a.batch.Lazy = balanceOf(total), false
 	return nil

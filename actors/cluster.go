@@ -1,6 +1,8 @@
 package actors
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"slices"
 	"time"
@@ -12,7 +14,12 @@ import (
 // On a shared store, correctness rests on the version check alone. What is here only makes news travel:
 // it wakes waiters and watchers, and carries revocations and activity to the other servers.
 
-const announceEvery = 250 * time.Millisecond
+const (
+	announceEvery = 250 * time.Millisecond
+	// An announcement is a JSON array of activity, or toldPrefix and a text.
+	toldPrefix = "told "
+	toldKept   = 256
+)
 
 type follower struct {
 	*Engine
@@ -20,6 +27,7 @@ type follower struct {
 }
 
 func (e *Engine) follow() {
+	e.told = make(chan string, toldKept)
 	f := follower{e, make(chan struct{}, 1)}
 	e.background.Go(func() { e.shared.Follow(e.life, f) })
 	e.background.Go(f.followKeys)
@@ -43,10 +51,39 @@ func (f follower) Missed() { f.Changed("") }
 
 func (f follower) Heard(message []byte) {
 	var heard []m.Activity
-	if json.Unmarshal(message, &heard) == nil {
+	if text, ok := bytes.CutPrefix(message, []byte(toldPrefix)); ok {
+		select {
+		case f.told <- string(text):
+		default:
+		}
+	} else if json.Unmarshal(message, &heard) == nil {
 		for _, activity := range heard {
 			f.feed.add(event{Activity: activity, relayed: true})
 		}
+	}
+}
+
+func (e *Engine) tell(ctx context.Context, r m.Tell) (*m.Done, error) {
+	switch {
+	case e.shared == nil:
+		return &m.Done{}, nil
+	case len(r.Text) > m.MaxToldBytes:
+		return nil, m.TooLarge.Errorf("The message is for another server, and is too long to pass on. Shorten it, or have the load balancer route by Mcp-Session-Id.")
+	}
+	return &m.Done{}, e.shared.Announce(ctx, []byte(toldPrefix+r.Text))
+}
+
+func (e *Engine) hear(ctx context.Context) (*m.Heard, error) {
+	if e.shared == nil {
+		return nil, m.Invalid.Errorf("No other server shares this store. Use PostgreSQL for that.")
+	}
+	select {
+	case text := <-e.told:
+		return &m.Heard{Text: text}, nil
+	case <-e.life.Done():
+		return nil, ErrStopping
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 

@@ -33,6 +33,7 @@ type Engine struct {
 	keys     keyring
 	feed     feed
 	teacher  teacher
+	told     chan string // by other servers, until it is heard
 
 	commitSeconds, batchSize histogram
 
@@ -121,6 +122,16 @@ func (e *Engine) askEngine(ctx context.Context, who visitor, request m.Request) 
 		return e.keys.revoke(ctx, r)
 	case m.ListKeys:
 		return e.keys.list(ctx)
+	case m.OpenSession:
+		return e.setSession(ctx, r.Session, r.Seal)
+	case m.GetSession:
+		return e.getSession(ctx, r)
+	case m.CloseSession:
+		return e.setSession(ctx, r.Session, "")
+	case m.Tell:
+		return e.tell(ctx, r)
+	case m.Hear:
+		return e.hear(ctx)
 	case m.ListProjects:
 		return e.listProjects(ctx, who, r)
 	case m.Watch:

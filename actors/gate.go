@@ -48,7 +48,7 @@ var errBusy = m.Busy.Errorf("The server has too many calls in hand. Try again in
 
 func laneOf(request m.Request) lane {
 	switch request.(type) {
-	case m.Charge, m.Authenticate, m.GetBudget, m.Ping, m.GetStats:
+	case m.Charge, m.Authenticate, m.GetBudget, m.Ping, m.GetStats, m.Hear:
 		return accounting
 	case m.Watch:
 		return waiting

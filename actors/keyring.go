@@ -65,6 +65,15 @@ func (k *keyring) get(ctx context.Context) (*ring, error) {
 }
 
 func (k *keyring) refresh(ctx context.Context) (*ring, error) {
+	// Anyone can cause a refresh, with an unknown key, so it reads the keys only if they have changed.
+	if r := k.current.Load(); r != nil && !k.doubted.Load() {
+		head, err := k.store.Head(ctx, keysScope)
+		if err != nil {
+			return nil, unreadable(err)
+		} else if head.Version == r.version {
+			return r, nil
+		}
+	}
 	changes, err := k.store.Since(ctx, keysScope, 0)
 	if err != nil {
 		return nil, unreadable(err)
@@ -118,6 +127,10 @@ func (k *keyring) find(ctx context.Context, in func(*ring) *storedKey) (*storedK
 }
 
 func (k *keyring) authenticate(ctx context.Context, request m.Authenticate) (*m.Authenticated, error) {
+	if request.Hash == "" { // no key can match, and news of the first one comes as that of a revocation does
+		r, err := k.get(ctx)
+		return &m.Authenticated{Required: err != nil || len(r.byName) > 0}, err
+	}
 	reply := &m.Authenticated{}
 	key, err := k.find(ctx, func(r *ring) *storedKey {
 		reply.Required = len(r.byName) > 0

@@ -36,6 +36,8 @@ type projectActor struct {
 	decided []*projectCall // in this attempt at a batch
 	waiters waiters
 
+	receipts map[string][]byte // of the calls being decided, if they were read together
+
 	indexing      []*projectCall // calls that wait for the chore
 	choreUnderWay bool
 }
@@ -179,7 +181,7 @@ func (a *projectActor) catchUp() error {
 		return a.catchUp()
 	}
 	if a.state == nil || changes.Cleared {
-		a.state = project.New(a.id, a.reader(a.id))
+		a.state = project.New(a.id, a.read)
 		a.waiters.reconsider()
 	}
 	if err := absorb(a.state, changes); err != nil {
@@ -210,6 +212,8 @@ func absorb(state *project.Project, changes persistence.Changes) error {
 func (a *projectActor) decide(calls []*projectCall) {
 	clear(a.decided)
 	a.decided = a.decided[:0]
+	a.receipts = a.readReceipts(calls)
+	defer func() { a.receipts = nil }()
 	a.serveWaiters()
 	for _, c := range calls {
 		if a.apply(c); errors.Is(c.err, project.ErrWait) {
@@ -269,7 +273,7 @@ func (a *projectActor) commit(deletion bool) error {
 		a.end()
 		a.life, a.end = context.WithCancel(a.Engine.life)
 		a.teacher.forget(a.id)
-		a.state = project.New(a.id, a.reader(a.id))
+		a.state = project.New(a.id, a.read)
 		a.waiters.reconsider()
 	}
 	a.state.Saved(version + 1)

@@ -9,5 +9,6 @@ var Requests = []Request{
 	OfferHandoff{}, SettleHandoff{}, ListHandoffs{}, WriteMemory{}, ListMemories{},
 	StartThread{}, ReportThread{}, PreviewPrompt{}, ListThreads{},
 	Authenticate{}, CreateKey{}, RevokeKey{}, ListKeys{}, Charge{}, SetBudget{}, GetBudget{}, ListBudgets{},
+	OpenSession{}, GetSession{}, CloseSession{}, Tell{}, Hear{},
 	Watch{}, GetStats{}, Ping{}, ListProcesses{}, Leave{}, Backup{}, Compact{}, Check{},
 }

@@ -103,7 +103,7 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request) (identity, bool)
 		mcp.WriteError(w, http.StatusUnauthorized, err)
 	default:
 		slog.Warn("A key could not be checked", "error", err)
-		mcp.WriteError(w, http.StatusServiceUnavailable, messages.Busy.Errorf("The server cannot check keys just now. Try again shortly."))
+		mcp.WriteError(w, http.StatusServiceUnavailable, messages.Busy.Errorf("The store could not be read, so keys cannot be checked. Try again shortly."))
 	}
 	return identity{}, false
 }

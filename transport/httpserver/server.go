@@ -117,6 +117,9 @@ func (s *Server) Addr() string { return s.listener.Addr().String() }
 // Serve serves until ctx ends. It then ends waits and streams, and lets the calls in progress finish.
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.stop()
+	if s.config.MCP != nil {
+		go s.config.MCP.Follow(s.running)
+	}
 	failed := make(chan error, 1)
 	go func() {
 		if s.http.TLSConfig != nil {

@@ -60,10 +60,17 @@ func (s *Server) Answer(w http.ResponseWriter, r *http.Request, visitor Visitor,
 	s.tellBudget(w, r, visitor.Caller, nil)
 	switch {
 	case r.Method == http.MethodDelete && p.session != nil:
-		p.session.deleted.Store(true)
+		if p.relay("") {
+			p.session.deleted.Store(true)
+		}
 	case p.message.isAnswer && p.session != nil && isJSON(r):
-		s.questions.answer(&p.exchange)
-		w.WriteHeader(http.StatusAccepted)
+		if s.questions.answer(&p.exchange) || p.relay(p.message.text) {
+			w.WriteHeader(http.StatusAccepted)
+		}
+	case p.message.concernsOtherServers() && p.session != nil && isJSON(r):
+		if p.handle(r.Context()); p.relay(p.message.text) {
+			w.WriteHeader(http.StatusAccepted)
+		}
 	case p.message.method == mcp.MethodNotificationCancelled && p.session == nil:
 		// Calls with no session share one table of ids, so this could end another caller's. They cancel by hanging up.
 		w.WriteHeader(http.StatusAccepted)

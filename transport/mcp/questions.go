@@ -28,11 +28,13 @@ type questions struct{ open sync.Map }
 
 type questionKey struct{ session, id string }
 
-// answer passes on a client's response, if its own session was asked.
-func (q *questions) answer(x *exchange) {
-	if waiting, ok := q.open.LoadAndDelete(questionKey{x.SessionID(), x.message.id.Str}); ok {
+// answer passes on a client's response, if this server asked its session.
+func (q *questions) answer(x *exchange) bool {
+	waiting, asked := q.open.LoadAndDelete(questionKey{x.SessionID(), x.message.id.Str})
+	if asked {
 		waiting.(chan string) <- x.message.text
 	}
+	return asked
 }
 
 func (x *exchange) askLegacy(ctx context.Context, patience time.Duration, method mcp.MCPMethod, params, result any) error {

@@ -13,7 +13,10 @@ const maxSignInBytes = 16 << 10
 
 // identify checks the request's credential afresh, so that a revoked key stops working at once.
 func (d *dashboard) identify(r *http.Request) (messages.Caller, error) {
-	secret := d.sessions.secret(sessionToken(r))
+	secret, err := d.sessions.secret(r.Context(), sessionToken(r))
+	if err != nil {
+		return messages.Caller{}, err
+	}
 	if scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		secret = strings.TrimSpace(bearer)
 	}
@@ -68,16 +71,25 @@ func (d *dashboard) acceptingLink(next http.Handler) http.Handler {
 }
 
 func (d *dashboard) openSession(w http.ResponseWriter, r *http.Request, secret string) error {
-	if _, err := d.Authenticate(r.Context(), secret); err != nil {
+	caller, err := d.Authenticate(r.Context(), secret)
+	if err != nil {
 		return err
 	}
-	d.sessions.close(sessionToken(r))
-	http.SetCookie(w, sessionCookie(r, d.sessions.open(secret), int(sessionLife.Seconds())))
-	return nil
+	if err := d.sessions.close(r.Context(), sessionToken(r)); err != nil {
+		return err
+	}
+	token, err := d.sessions.open(r.Context(), caller.Key, secret)
+	if err == nil {
+		http.SetCookie(w, sessionCookie(r, token, int(messages.SessionLife.Seconds())))
+	}
+	return err
 }
 
 func (d *dashboard) signOut(w http.ResponseWriter, r *http.Request) {
-	d.sessions.close(sessionToken(r))
+	if err := d.sessions.close(r.Context(), sessionToken(r)); err != nil {
+		refuse(w, r, err)
+		return
+	}
 	http.SetCookie(w, sessionCookie(r, "", -1))
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }

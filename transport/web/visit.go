@@ -55,7 +55,7 @@ func act[R any](v *visit, action string, request messages.Expecting[R]) (*R, err
 	return messages.Ask(v.request.Context(), v.Asker, caller, request)
 }
 
-func (v *visit) hasSession() bool { return v.sessions.secret(sessionToken(v.request)) != "" }
+func (v *visit) hasSession() bool { return sessionToken(v.request) != "" }
 
 func (v *visit) field(name string) string { return strings.TrimSpace(v.request.PostFormValue(name)) }
 

@@ -32,7 +32,7 @@ type dashboard struct {
 
 // New returns the dashboard, to be mounted at "/".
 func New(config Config) http.Handler {
-	d := &dashboard{Config: config}
+	d := &dashboard{Config: config, sessions: sessions{config.Asker}}
 	mux := http.NewServeMux()
 
 	mux.HandleFunc("GET /static/{version}/{file...}", serveAsset)

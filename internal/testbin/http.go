@@ -23,7 +23,13 @@ type HTTP struct {
 // HTTP starts an HTTP server on a free port, and waits until it listens.
 func (s *Store) HTTP() *HTTP {
 	s.T.Helper()
-	h := &HTTP{Addr: "127.0.0.1:0", store: *s}
+	return s.HTTPAt("127.0.0.1:0")
+}
+
+// HTTPAt is HTTP at a given host:port.
+func (s *Store) HTTPAt(addr string) *HTTP {
+	s.T.Helper()
+	h := &HTTP{Addr: addr, store: *s}
 	h.start()
 	h.URL = "http://" + h.Addr + "/mcp"
 	h.Client = h.As("")

@@ -65,31 +65,45 @@ type aim struct{ window time.Duration }
 
 func (r *rig) takeAim() { time.Sleep(time.Duration(r.random.Int64N(int64(r.aim.window)))) }
 
-// score counts a kill, and corrects the aim.
-func (r *rig) score(hit bool, situation string) bool {
+type timing int
+
+const (
+	early timing = iota
+	onTime
+	late
+)
+
+func lateUnless(hit bool) timing {
 	if hit {
-		r.aim.window = min(r.aim.window*5/4, 5*time.Second)
-		r.Add("kills "+situation, 1)
-	} else {
-		r.aim.window = max(r.aim.window/2, 100*time.Microsecond)
-		r.Add("kills that missed their moment", 1)
+		return onTime
 	}
-	return hit
+	return late
+}
+
+// score counts a kill, and corrects the aim.
+func (r *rig) score(was timing, situation string) (hit bool) {
+	factor := map[timing]float64{early: 1.5, onTime: 1.25, late: 0.5}[was]
+	r.aim.window = min(max(time.Duration(float64(r.aim.window)*factor), 100*time.Microsecond), 5*time.Second)
+	if was != onTime {
+		situation = "that missed their moment"
+	}
+	r.Add("kills "+situation, 1)
+	return was == onTime
 }
 
 func (r *rig) killUnderLoad() bool {
 	time.Sleep(time.Duration(r.random.IntN(20_000)) * time.Microsecond)
 	busy := r.inFlight.Load() > 0
 	r.kill(r.servers[0].Kill)
-	return r.score(busy, "with calls in flight")
+	return r.score(lateUnless(busy), "with calls in flight")
 }
 
 func (r *rig) killInFold() bool {
 	// More than the journal may hold unfolded.
-	r.bulky.writeMany(300, strings.Repeat("Filler. ", 512))
+	r.bulky.writeMany(200, strings.Repeat("Filler. ", 512))
 	r.takeAim()
 	r.kill(r.servers[0].Kill)
-	return r.score(halfFolded(r.t, r.store.Path), "with a fold partly on disk")
+	return r.score(foldTiming(r.t, r.store.Path), "with a fold partly on disk")
 }
 
 // killInTakeover kills the owner, and then one of the processes that are racing to replace it.
@@ -101,7 +115,7 @@ func (r *rig) killInTakeover() bool {
 	r.takeAim()
 	vacant := r.store.Owner() == 0
 	r.kill(heirs[r.random.IntN(len(heirs))].Kill)
-	return r.score(vacant, "of a second process before any had taken over")
+	return r.score(lateUnless(vacant), "of a second process before any had taken over")
 }
 
 const importedTasks = 2000
@@ -130,7 +144,7 @@ func (r *rig) killInImport() bool {
 			r.t.Fatalf("the import did not outlive its server: %s", importer.Stderr)
 		}
 		r.auditImport(name, true)
-		return r.score(hit, "of "+victim)
+		return r.score(lateUnless(hit), "of "+victim)
 	}
 	r.kill(importer.Kill)
 	code := importer.Wait()
@@ -143,7 +157,7 @@ func (r *rig) killInImport() bool {
 	} else {
 		r.auditImport(name, code == 0)
 	}
-	return r.score(code != 0, "of "+victim)
+	return r.score(lateUnless(code != 0), "of "+victim)
 }
 
 func (r *rig) startImport() (name string, importer *testbin.Process) {
@@ -202,5 +216,5 @@ func (r *rig) killInCompact() bool {
 	} else if code < 0 {
 		r.Add("kills of the command too", 1)
 	}
-	return r.score(hit, "while the compacted copy was being made")
+	return r.score(lateUnless(hit), "while the compacted copy was being made")
 }

@@ -7,10 +7,14 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// halfFolded reports whether a file that is not in use was left in the middle of a fold. A fold writes
+// foldAt is the length of unfolded journal, in pieces, at which a fold begins.
+const foldAt = 1 << 20 / 990
+
+// foldTiming tells where in a fold a file that is not in use was left. A fold writes
 // the heads first and its mark last, so until then a head is ahead of the first entry after the mark.
 // It reads the layout in docs/storage.md; should that change, no kill counts and the test fails.
-func halfFolded(t *testing.T, path string) (half bool) {
+func foldTiming(t *testing.T, path string) timing {
+	found := late
 	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true})
 	if err != nil {
 		t.Fatal(err)
@@ -18,17 +22,22 @@ func halfFolded(t *testing.T, path string) (half bool) {
 	defer db.Close()
 	err = db.View(func(tx *bbolt.Tx) error {
 		mark, _ := binary.Uvarint(tx.Bucket([]byte("taskhelix")).Get([]byte("folded")))
-		if entry := tx.Bucket([]byte("journal")).Get(binary.BigEndian.AppendUint64(nil, mark)); entry != nil {
+		journal := tx.Bucket([]byte("journal"))
+		if journal.Sequence()-mark >= foldAt {
+			found = early
+		}
+		if entry := journal.Get(binary.BigEndian.AppendUint64(nil, mark)); entry != nil {
 			scope, journaled := cutField(entry)
-			folded := tx.Bucket([]byte("heads")).Get(scope)
-			half = folded != nil && versionOf(folded) > versionOf(journaled)
+			if folded := tx.Bucket([]byte("heads")).Get(scope); folded != nil && versionOf(folded) > versionOf(journaled) {
+				found = onTime
+			}
 		}
 		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return half
+	return found
 }
 
 func cutField(data []byte) (field, rest []byte) {

@@ -39,7 +39,7 @@ func contest(t *testing.T, seed uint64, overHTTP, onStdio int) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	t.Log(contest.Run(t, func(history *trial.History) {
 		for range trial.Size(6, 12) {
-			due := history.Count("calls answered") + 500 + random.IntN(1500)
+			due := history.Count("calls answered") + 300 + random.IntN(trial.Size(700, 1700))
 			testbin.Eventually(t, "more calls", func() bool { return t.Failed() || history.Count("calls answered") >= due })
 			victim := servers[random.IntN(len(servers))]
 			if random.IntN(3) > 0 {

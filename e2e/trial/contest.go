@@ -119,10 +119,10 @@ func (a *contender) chance(percent int) bool { return a.random.IntN(100) < perce
 
 func (a *contender) choosePrize() *prize {
 	slot := a.random.IntN(prizes)
-	a.contest.mu.Lock()
+	a.mu.Lock()
 	p := a.prizes[slot]
 	current := p != nil && time.Now().Before(p.retires)
-	a.contest.mu.Unlock()
+	a.mu.Unlock()
 	if current {
 		return p
 	}
@@ -133,8 +133,8 @@ func (a *contender) choosePrize() *prize {
 		}
 		return nil
 	}
-	a.contest.mu.Lock()
-	defer a.contest.mu.Unlock()
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if a.prizes[slot] == p {
 		a.prizes[slot] = &prize{id: added.ID, retires: time.Now().Add(prizeLife)}
 	}
@@ -146,9 +146,9 @@ func (a *contender) contend(p *prize) {
 	if time.Now().Before(mine.awayUntil) {
 		return
 	}
-	a.contest.mu.Lock()
+	a.mu.Lock()
 	offered := p.offered
-	a.contest.mu.Unlock()
+	a.mu.Unlock()
 
 	o := op{task: p.id, agent: fmt.Sprint("agent-", a.number/namesakes), lease: longLease}
 	if a.chance(25) {
@@ -169,8 +169,8 @@ func (a *contender) contend(p *prize) {
 	}
 	o = a.perform(a.Clients, o)
 
-	a.contest.mu.Lock()
-	defer a.contest.mu.Unlock()
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	switch {
 	case o.outcome != OK:
 		if o.token != "" {

@@ -1,0 +1,138 @@
+// Package planted_test shows that each harness can fail. It builds the product with one bug at a time,
+// through go's -overlay flag, and expects the harness's short run to name that bug.
+package planted_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"taskhelix/e2e/trial"
+)
+
+const root = "../.."
+
+// An edit replaces text that its file has exactly once.
+type edit struct{ file, old, new string }
+
+type bug struct {
+	name          string
+	harness, test string // a folder of e2e, and a pattern for -run
+	verdict       string // a pattern that the failure must match
+	edits         []edit
+}
+
+var bugs = []bug{
+	{"a parent is ready before its children", "model", "TestToolsAgreeWithTheModel", `the model`, []edit{
+		{"internal/project/graph.go", " && d.openChildren == 0", ""},
+	}},
+
+	{"a shared name ends a later holder's claim", "swarm", "TestASwarm", `completed by a former holder`, []edit{
+		{"internal/project/claims.go", "return c.heldBy(&p.call.Caller) && !c.needsToken()", "return c.heldBy(&p.call.Caller)"},
+	}},
+	{"any token will do", "swarm", "TestASwarm", `completed by a former holder`, []edit{
+		{"internal/project/claims.go", "return token == c.Token", "return true"},
+	}},
+	{"dependencies hold nothing back", "swarm", "TestASwarm", `claimed before its dependency`, []edit{
+		{"internal/project/graph.go", "canStart() bool { return ", "canStart() bool { return true || "},
+	}},
+
+	{"a namesake takes a live claim", "linear", "TestOneServer", `history of task_\S+ is not linearizable`, []edit{
+		{"internal/project/claims.go", "if !p.node(n).stale {", "if !p.node(n).stale && !old.heldBy(&p.call.Caller) {"},
+	}},
+	{"an old handoff takes a later holder's claim", "linear", "TestSeveralProcesses", `history of task_\S+ is not linearizable`, []edit{
+		{"internal/project/handoffs.go", "(c.Token == h.Token ||", "(true ||"},
+	}},
+	{"a budget allows one call too many", "linear", "TestOneServer", `history of the budget is not linearizable`, []edit{
+		{"actors/budget.go", "b.Spent >= b.Total", "b.Spent > b.Total"},
+	}},
+
+	{"a write is acknowledged before it is on disk", "crash", "TestKillsUnderLoad", `rests on acknowledged writes failed|0 times, not 1`, []edit{
+		{"persistence/bolt/commit.go", "if batch.Lazy && ", `if (batch.Lazy || scope[0] == 'p') && `},
+	}},
+	{"no receipt is kept", "crash", "TestKillsUnderLoad", `a repeat of|rests on acknowledged writes failed|2 times, not 1`, []edit{
+		{"internal/project/receipts.go", `if r.key == "" || `, `if true || `},
+	}},
+	{"a write does not take its charge to the disk", "crash", "TestKillsUnderLoad", `must have spent from`, []edit{
+		{"persistence/bolt/writer.go", "lazy := s.takeLazy()", "var lazy *table\nif s.closed { lazy = s.takeLazy() }"},
+	}},
+	{"a fold is marked done after its first step", "crash", "TestKillsDuringAFold", `is not sound|0 times, not 1`, []edit{
+		{"persistence/bolt/fold.go", "if err == nil && done == f.length() {", "if err == nil {"},
+	}},
+	{"a call loses its request_id on the way to the next owner", "crash", "TestKillsDuringATakeover", `a repeat of|rests on acknowledged writes failed|2 times, not 1`, []edit{
+		{"internal/node/retry.go", "repeated = true", `repeated, caller.RequestID = true, ""`},
+		{"actors/project.go", "a.deliver()", "time.Sleep(5 * time.Millisecond)\na.deliver()"},
+	}},
+	{"an import is two commits", "crash", "TestKillsDuringAnImport", `is not sound|is not whole|did not outlive`, []edit{
+		{"actors/project.go", "began, version := time.Now(), a.state.Version()", `began, version := time.Now(), a.state.Version()
+			if half := batch; len(batch.Records) > 2000 {
+				half.Records = half.Records[:1000]
+				_ = a.store.Commit(context.Background(), a.id, version, half)
+				version++
+				time.Sleep(2 * time.Second)
+			}`},
+	}},
+	{"compact removes the old file first", "crash", "TestKillsDuringCompact", `taskhelix check: exit code 1|compact failed|rests on acknowledged writes failed`, []edit{
+		{"persistence/bolt/upkeep.go", "return withDraft(s.file.path, ", "os.Remove(s.file.path)\nreturn withDraft(s.file.path, "},
+	}},
+}
+
+func TestEachHarnessCatchesAPlantedBug(t *testing.T) {
+	if !trial.Long() {
+		t.Skip("set TASKHELIX_TEST_LONG=1: it builds the binary once for each bug")
+	}
+	for _, bug := range bugs {
+		t.Run(bug.harness+": "+bug.name, func(t *testing.T) {
+			folder := t.TempDir()
+			overlay, binary := "-overlay="+writeOverlay(t, folder, bug.edits), filepath.Join(folder, "taskhelix")
+			if output, err := goCommand(nil, "build", overlay, "-buildvcs=false", "-ldflags=-w", "-o", binary, "./cmd/taskhelix"); err != nil {
+				t.Fatalf("the bug no longer builds: %v\n%s", err, output)
+			}
+			// Whether a kill meets a bug is a matter of timing, so the harness has three runs.
+			env := []string{"TASKHELIX_TEST_LONG=", "TASKHELIX_TEST_BINARY=" + binary, "TMPDIR=" + folder}
+			output, err := goCommand(env, "test", overlay, "-vet=off", "-count=3", "-failfast", "-run", bug.test, "./e2e/"+bug.harness)
+			verdict := regexp.MustCompile(`.*(` + bug.verdict + `).*`).FindString(output)
+			switch {
+			case err == nil:
+				t.Fatalf("the harness stayed green:\n%s", output)
+			case verdict == "":
+				t.Fatalf("the harness failed, but not with %q:\n%s", bug.verdict, output)
+			}
+			t.Logf("%.200s", strings.TrimSpace(verdict))
+		})
+	}
+}
+
+func writeOverlay(t *testing.T, folder string, edits []edit) string {
+	write := func(name string, data []byte) string {
+		path := filepath.Join(folder, strings.ReplaceAll(name, "/", "-"))
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	replace := map[string]string{}
+	for _, e := range edits {
+		source, err := os.ReadFile(filepath.Join(root, e.file))
+		if count := strings.Count(string(source), e.old); err != nil || count != 1 {
+			t.Fatalf("the bug no longer applies: %s has %q %d times (%v)", e.file, e.old, count, err)
+		}
+		replace[e.file] = write(e.file, []byte(strings.Replace(string(source), e.old, e.new, 1)))
+	}
+	overlay, err := json.Marshal(map[string]any{"Replace": replace})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return write("overlay.json", overlay)
+}
+
+func goCommand(env []string, args ...string) (string, error) {
+	command := exec.Command("go", args...)
+	command.Dir, command.Env = root, append(os.Environ(), env...)
+	output, err := command.CombinedOutput()
+	return string(output), err
+}

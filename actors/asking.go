@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"taskhelix/internal/project"
@@ -26,13 +27,18 @@ func (e *Engine) askProject(ctx context.Context, who visitor, request m.ProjectR
 		return nil, route{}, err
 	}
 	work := project.Call{Caller: who.Caller, Request: request, Founding: where.founding, Patient: patience(request) > 0}
+	if _, ok := request.(m.SettleHandoff); ok {
+		if work.BorrowedName, err = e.keys.borrowsName(ctx, who); err != nil {
+			return nil, where, err
+		}
+	}
 	c := e.send(ctx, who, where.id, work)
 	if need, ok := errors.AsType[*project.NeedsMeaning](c.err); ok {
 		work.Meaning = e.teacher.meaning(ctx, c.work.life, where.id, need)
 		c = e.send(ctx, who, where.id, work)
 	}
 	if c.err != nil {
-		return nil, where, c.err
+		return nil, where, e.withOtherProjects(ctx, who, where, c.err)
 	}
 	if finish := c.work.Finish; finish != nil {
 		err = finish(e.reader(where.id))
@@ -41,6 +47,19 @@ func (e *Engine) askProject(ctx context.Context, who visitor, request m.ProjectR
 		list.OpenProjects, err = e.openProjects(ctx, who, list.Project.Repo)
 	}
 	return c.reply, where, err
+}
+
+// withOtherProjects adds, to what a backlog lacks, where else in its repository to look.
+func (e *Engine) withOtherProjects(ctx context.Context, who visitor, where route, refusal error) error {
+	if !m.NotFound.Is(refusal) || where.founding == nil || !where.founding.Backlog {
+		return refusal
+	}
+	projects, _ := e.projectsIn(ctx, who, where.founding.Repo) // the refusal stands without them
+	if projects = slices.DeleteFunc(projects, isClosed); len(projects) == 0 {
+		return refusal
+	}
+	return m.NotFound.Errorf("%s That is the backlog; to look in one of the repository's open projects, name it%s: %s.",
+		m.AsError(refusal).Message, who.Advice(" as project_id", ""), candidates(projects))
 }
 
 // send returns a call that has been answered.

@@ -36,7 +36,7 @@ func TestWatch(t *testing.T) {
 		written := w.as("ann").write(task("A"))
 		equal(w, fmt.Sprint((<-watching).reply.Changed), "["+written.Project.ID+"]")
 		activity := must(viewer, m.Watch{Cursor: cursor}).Activity[0]
-		equal(w, fmt.Sprint(activity.Agent, activity.Subject, activity.Outcome), fmt.Sprint("ann", written.Changes[0].Task.ID, "ok"))
+		equal(w, fmt.Sprint(activity.Agent, activity.Subject, activity.Code, activity.Outcome), fmt.Sprint("ann", written.Changes[0].Task.ID, "A", "ok"))
 		w.restart()
 		equal(w, must(viewer, m.Watch{Cursor: cursor}).Gap, true)
 	})

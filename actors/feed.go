@@ -59,9 +59,10 @@ func (f *feed) record(caller m.Caller, request m.Request, where route, reply any
 		return
 	}
 	took := time.Since(began)
+	subject, code := subjectOf(request, reply)
 	a := m.Activity{
 		At: m.At(began.Add(took)), Action: caller.Action, Agent: short(caller.Agent), Key: caller.Key,
-		Project: where.id, Subject: short(subjectOf(request, reply)), Outcome: "ok", Micros: took.Microseconds(),
+		Project: where.id, Subject: short(subject), Code: code, Outcome: "ok", Micros: took.Microseconds(),
 	}
 	if where.id == "" { // what it named is missing, or not the caller's to see
 		a.Subject = ""
@@ -83,27 +84,33 @@ func short(text string) string {
 	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
-func subjectOf(request m.Request, reply any) string {
+func subjectOf(request m.Request, reply any) (subject, taskCode string) {
 	switch r := reply.(type) {
 	case *m.Written:
-		return r.Changes[0].Task.ID
+		return r.Changes[0].Task.ID, r.Changes[0].Task.Code
 	case *m.Finished:
-		return r.Task.ID
+		return r.Task.ID, r.Task.Code
 	case *m.Picked:
 		if r.Grant != nil {
-			return r.Grant.Task.ID
+			return r.Grant.Task.ID, r.Grant.Task.Code
 		}
+	case *m.Details:
+		if len(r.Tasks) > 0 {
+			return r.Tasks[0].ID, r.Tasks[0].Code
+		}
+	case *m.Logged:
+		return r.Entry.TaskID, r.Entry.TaskCode
 	case *m.Prompted:
-		return r.Thread.ID
+		return r.Thread.ID, ""
 	case *m.HandoffWritten:
-		return r.Handoff.ID
+		return r.Handoff.ID, ""
 	case *m.MemoryWritten:
-		return r.Memory.ID
+		return r.Memory.ID, ""
 	}
 	if aimed, ok := request.(m.ProjectRequest); ok {
-		return cmp.Or(aimed.Subjects()...)
+		return cmp.Or(aimed.Subjects()...), ""
 	}
-	return ""
+	return "", ""
 }
 
 // after returns the events that follow number seen, and a channel that closes when there are more.

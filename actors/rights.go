@@ -49,6 +49,18 @@ func (k *keyring) visitor(ctx context.Context, caller m.Caller, request m.Reques
 	return who, nil
 }
 
+// borrowsName reports whether a visitor calls itself by the name of a key that is not its own.
+func (k *keyring) borrowsName(ctx context.Context, who visitor) (bool, error) {
+	if who.Admin() || strings.EqualFold(who.Agent, who.Key) {
+		return false, nil
+	}
+	r, err := k.get(ctx)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(r.names(), func(name string) bool { return strings.EqualFold(name, who.Agent) }), nil
+}
+
 var errAdminOnly = m.Forbidden.Errorf("Only the root key and local callers may do that. Ask whoever runs the server.")
 
 func (v visitor) limited() bool { return v.key != nil && len(v.key.Projects) > 0 }

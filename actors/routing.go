@@ -159,7 +159,7 @@ func (e *Engine) routeToPRD(ctx context.Context, who visitor, request m.Request,
 	case 1:
 		return route{id: open[0].ID}, nil
 	default:
-		return route{}, m.Invalid.Errorf("%s has several open projects: %s. Give one as project_id, or %q for the backlog.", repo, candidates(open), repo)
+		return route{}, m.Invalid.Errorf("%s has several open projects: %s. Name one%s, or %q for the backlog.", repo, candidates(open), who.Advice(" as project_id", ""), repo)
 	}
 }
 
@@ -190,7 +190,8 @@ func (e *Engine) routeStart(ctx context.Context, who visitor, r m.StartProject) 
 		}
 	}
 	if !who.sees("", repo) {
-		return route{}, m.Forbidden.Errorf("This key may start projects only in the repositories that it was granted (it has %s). Give one as repo.", strings.Join(who.key.Projects, ", "))
+		return route{}, m.Forbidden.Errorf("This key may start projects only in the repositories that it was granted (it has %s). Name one%s.",
+			strings.Join(who.key.Projects, ", "), who.Advice(" as repo", ""))
 	}
 	id := m.ProjectPrefix + randomLetters(m.ProjectLetters)
 	if who.RequestID != "" {
@@ -234,9 +235,11 @@ func (e *Engine) repoOf(ctx context.Context, who visitor, target m.Target) (stri
 		return repos[0], checkRepo(repos[0])
 	case 0:
 		all, err := e.visibleProjects(ctx, who)
-		return "", cmp.Or(err, m.Invalid.Errorf("It is not clear which project is meant. Give project_id, or repo as owner/repo. The projects here: %s.", candidates(all)))
+		return "", cmp.Or(err, m.Invalid.Errorf("It is not clear which project is meant. %s as owner/repo. The projects here: %s.",
+			who.Advice("Give project_id, or repo", "Name it by its id, or"), candidates(all)))
 	}
-	return "", m.Invalid.Errorf("It is not clear which repository is meant: %s. Give one as repo or project_id.", strings.Join(repos[:min(len(repos), m.DefaultLimit)], ", "))
+	return "", m.Invalid.Errorf("It is not clear which repository is meant: %s. Name one%s.",
+		strings.Join(repos[:min(len(repos), m.DefaultLimit)], ", "), who.Advice(" as repo or project_id", ""))
 }
 
 func candidates(projects []*m.Summary) string {
@@ -245,7 +248,7 @@ func candidates(projects []*m.Summary) string {
 		names = append(names, fmt.Sprintf("%s (%.80q)", s.ID, s.Name))
 	}
 	if more := len(projects) - len(names); more > 0 {
-		names = append(names, fmt.Sprintf("and %d more in project_list", more))
+		names = append(names, fmt.Sprintf("and %d more", more))
 	}
 	return cmp.Or(strings.Join(names, ", "), "none yet")
 }

@@ -12,6 +12,8 @@ type Edit struct {
 	Comment   string   `json:"comment,omitempty"`
 	ReplyTo   int      `json:"reply_to,omitempty"`
 	Claim     string   `json:"claim,omitempty"`
+	// Unreadable is why the transport could not read this edit, so that one refusal names every bad edit.
+	Unreadable *Error `json:"unreadable,omitempty"`
 }
 
 // WriteTasks applies all its edits or none. An edit may name a task that a later one creates.
@@ -19,6 +21,8 @@ type WriteTasks struct {
 	Write[Written]
 	Target
 	Edits []Edit
+	// Listed has a refusal give the edit's index even if there is only one.
+	Listed bool `json:",omitempty"`
 }
 
 func (r WriteTasks) Subjects() []string {

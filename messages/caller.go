@@ -39,6 +39,14 @@ type Caller struct {
 // Admin reports whether the caller may see every project and manage budgets.
 func (c Caller) Admin() bool { return c.Key == "" || c.Key == RootKey }
 
+// Advice chooses a refusal's next step: an agent is told which tool or argument to use, and a person has neither.
+func (c Caller) Advice(forAgent, forPerson string) string {
+	if c.Person {
+		return forPerson
+	}
+	return forAgent
+}
+
 // Hash stands in for a secret in every message and record.
 func Hash(secret string) string {
 	sum := sha256.Sum256([]byte(secret))

@@ -29,6 +29,7 @@ type Activity struct {
 	Project string // its id
 	Name    string // the project's
 	Subject string // the first task, thread, handoff or memory that the call named or made
+	Code    string `json:",omitempty"` // the Subject's, if it is a task that the reply has
 	Outcome string // "ok", or an error's Code
 	Micros  int64
 }

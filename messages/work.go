@@ -107,6 +107,7 @@ type ClaimTask struct {
 	Task         string
 	Claim        string
 	LeaseSeconds int
+	Comment      string `json:",omitempty"`
 }
 
 func (r ClaimTask) Subjects() []string { return []string{r.Task} }

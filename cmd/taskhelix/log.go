@@ -111,8 +111,8 @@ func (a *app) printActivity(ctx context.Context, target messages.Target, limit u
 		for _, c := range feed.Activity {
 			a.printLine(object{
 				"at": c.At, "action": c.Action, "agent": c.Agent, "key": c.Key, "project_id": c.Project,
-				"project": c.Name, "subject": c.Subject, "outcome": c.Outcome, "microseconds": c.Micros,
-			}, c.At, c.Action, c.Agent, c.Name, c.Subject, c.Outcome)
+				"project": c.Name, "subject": c.Subject, "task_code": c.Code, "outcome": c.Outcome, "microseconds": c.Micros,
+			}, c.At, c.Action, c.Agent, c.Name, cmp.Or(c.Code, c.Subject), c.Outcome)
 		}
 		return a.out.failure
 	})

@@ -316,7 +316,10 @@ func (m *machine) handOff(t *rapid.T) {
 		subject.claim.ends = time.Now().Add(subject.claim.lease)
 	}
 	if r, ok := m.call(t, m.filesFree(subject), "handoff-write", args{"id": offer.ID, "status": "accepted", "agent": "cy"}); ok {
-		m.start(subject, "cy", r.Claim, time.Hour)
+		sent := subject.claim
+		if m.start(subject, "cy", r.Claim, time.Hour); sent.agent != "cy" { // a sender lets go by choice
+			subject.claim.ousted = sent.ousted
+		}
 	}
 }
 

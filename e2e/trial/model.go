@@ -109,7 +109,11 @@ func (s taskState) after(o op) (next []taskState) {
 		case done || s.accepted.has(o.handoff.id):
 			return either(false, s, true, conflict)
 		case s.heldBy("", o.handoff.token) || s.heldBy(o.handoff.from, ""):
-			return either(true, settled.granted(o, defaultLease), false, "")
+			heir := settled.granted(o, defaultLease)
+			if o.agent != s.holder { // a sender lets go by choice
+				heir.ousted = s.ousted
+			}
+			return either(true, heir, false, "")
 		case holds: // it has picked the task since the sender let go
 			if s.token == "" {
 				settled.token = o.answer.Claim

@@ -19,6 +19,9 @@ const (
 	guidanceShown     = 20
 )
 
+// preambleBytes holds the lines before a prompt that name its thread and its project, less the names.
+const preambleBytes = 120
+
 func (p *Project) grant(n int) *m.Grant {
 	c := p.task(n).Claim
 	brief := p.brief(n)
@@ -74,6 +77,7 @@ func (p *Project) promptFor(intent string, task, maxTokens int) (*prompt.Input, 
 func (p *Project) prompted(n int, in *prompt.Input) *m.Prompted {
 	a := p.info()
 	in.ProjectID, in.PRDPath, in.Goal, in.ThreadID = p.id, a.Path, cmp.Or(a.Goal, a.Name), p.idOf(m.ThreadPrefix, n)
+	in.Preamble = preambleBytes + len(a.Name) + len(a.Repo)
 	in.Guidance, in.GuidanceTotal, in.ThreadsTotal = p.guidance(), p.tally.Guidance, p.reporters
 	for i, reported := range p.tally.Reported {
 		t := p.threads.get(reported)

@@ -75,6 +75,8 @@ func (p *Project) checkHolder(n int, token string) error {
 		return m.Conflict.Errorf("That claim on %s has ended, and %s holds the task now. Stop work on it, and call task_pick for another.", p.label(n), c.holder())
 	case c.heldBy(&p.call.Caller):
 		return m.Conflict.Errorf("%s was taken over under your own name, %s, so the name proves nothing. Give the token of the current claim as claim; if it is not yours, stop work on the task.", p.label(n), c.holder())
+	case p.node(n).stale:
+		return m.Conflict.Errorf("%s is held by %s, whose lease has ended. Give the claim's token as claim if it is yours; otherwise take it over with task_pick first.", p.label(n), c.holder())
 	}
 	return m.Conflict.Errorf("%s is held by %s, and only its holder may do that. Give the claim's token as claim if it is yours; otherwise leave a comment.", p.label(n), c.holder())
 }
@@ -94,6 +96,7 @@ func (p *Project) take(n int, why m.Comment, terms claim) (m.Change, error) {
 		if old.heldBy(&p.call.Caller) {
 			next = "If that is you and not a namesake, carry on, or call task_pick with resume: true for the brief and a new token."
 		}
+		next = p.call.Caller.Advice(next, "Release that claim first, or choose another task.")
 		return m.Change{}, m.Conflict.Errorf("%s is already claimed by %s, until %s. %s", p.label(n), old.holder(), old.ExpiresAt, next)
 	}
 	if err := p.checkStart(n); err != nil {
@@ -101,6 +104,7 @@ func (p *Project) take(n int, why m.Comment, terms claim) (m.Change, error) {
 	}
 	terms.Ousted = old.ousted()
 	why.Text = fmt.Sprintf("Taken over from %s, whose lease expired at %s. %s", old.holder(), old.ExpiresAt, why.Text)
+	p.tellHolder(n, p.task(n), "taken over", why)
 	return p.shift(n, m.InProgress, why, p.newClaim(terms)), nil
 }
 
@@ -128,7 +132,7 @@ func (p *Project) touch(n int, token string) {
 func (p *Project) claimTask(r m.ClaimTask) (*m.Picked, error) {
 	n, err := p.findTask(r.Task)
 	wish := m.Wish{LeaseSeconds: r.LeaseSeconds}
-	if err = cmp.Or(err, checkWish(wish)); err != nil {
+	if err = cmp.Or(err, checkWish(wish), checkText("comment", r.Comment)); err != nil {
 		return nil, err
 	}
 	caller, current := &p.call.Caller, p.task(n).Claim
@@ -136,7 +140,7 @@ func (p *Project) claimTask(r m.ClaimTask) (*m.Picked, error) {
 		return nil, p.claimEnded(n)
 	}
 	if current == nil {
-		return p.pickNamed(n, wish)
+		return p.pickNamed(n, wish, r.Comment)
 	}
 	c := *current
 	follows := c.Provisional && r.Claim == "" && !c.needsToken() &&
@@ -148,8 +152,9 @@ func (p *Project) claimTask(r m.ClaimTask) (*m.Picked, error) {
 	case r.Claim != "":
 		return nil, p.checkHolder(n, r.Claim)
 	default:
-		return p.pickNamed(n, wish)
+		return p.pickNamed(n, wish, r.Comment)
 	}
+	p.note(n, said(r.Comment))
 	if c.Provisional {
 		c.Provisional, c.Wish.LeaseSeconds = false, m.DefaultLeaseSeconds
 	}
@@ -177,7 +182,7 @@ func (p *Project) release(r m.ReleaseTask) (*m.Finished, error) {
 	case c == nil:
 		return nil, m.Conflict.Errorf("Nobody holds %s, which is %s. There is nothing to release.", p.label(n), p.task(n).Status)
 	case r.Force && blank(r.Comment) && !p.holds(c, r.Claim):
-		return nil, m.Invalid.Errorf("Releasing the claim of %s by force needs a reason. Give it as comment.", c.holder())
+		return nil, m.Invalid.Errorf("Releasing the claim of %s by force needs a reason. Give one in a comment.", c.holder())
 	case !r.Force:
 		if err := p.checkHolder(n, r.Claim); err != nil {
 			return nil, err

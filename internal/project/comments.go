@@ -39,6 +39,17 @@ func (p *Project) comment(n int, t *task, c m.Comment) int {
 	return p.appendComment(n, t, c)
 }
 
+// note adds a comment that goes with no other change, unless it is blank, and returns its number.
+func (p *Project) note(n int, c m.Comment) (number int) {
+	if !blank(c.Text) {
+		old, t := p.task(n), p.draft(n)
+		number = p.comment(n, t, c)
+		p.save(n, t)
+		p.tellHolder(n, old, "commented on", c)
+	}
+	return number
+}
+
 func (p *Project) appendComment(n int, t *task, c m.Comment) int {
 	t.Comments++
 	switch {

@@ -64,6 +64,9 @@ func (p *Project) writeTasks(r m.WriteTasks) (*m.Written, error) {
 	} else {
 		pass(p.editStatus)
 	}
+	if len(items) == 1 && !r.Listed && items[0].err != nil {
+		return nil, items[0].err
+	}
 	if err := refusal(items); err != nil {
 		return nil, err
 	}
@@ -76,9 +79,6 @@ func (p *Project) writeTasks(r m.WriteTasks) (*m.Written, error) {
 
 // refusal gives every bad item's index, and the causes of the first ones.
 func refusal(items []item) error {
-	if len(items) == 1 {
-		return items[0].err
-	}
 	const explained = 20
 	var code m.Code
 	var causes, others []string
@@ -103,6 +103,9 @@ func refusal(items []item) error {
 }
 
 func (p *Project) findOrCreate(it *item, existing int, declared map[string]bool) (err error) {
+	if it.Unreadable != nil {
+		return it.Unreadable
+	}
 	if it.AddIssue != "" && len(it.IssueRefs) > 0 {
 		it.IssueRefs = append(slices.Clone(it.IssueRefs), it.AddIssue)
 	}
@@ -201,7 +204,7 @@ func (p *Project) editFields(it *item) error {
 	}
 	if !created {
 		why := rev.comment("")
-		if (it.Status == "" || it.Status == t.Status) && it.ReplyTo == 0 {
+		if stays, _ := p.staysPut(it, t); stays && it.ReplyTo == 0 { // else the comment goes with the move or the reply
 			why, it.Comment = rev.comment(it.Comment), ""
 		}
 		it.change.Changed, it.change.CommentID = rev.fields, p.comment(n, t, why)
@@ -209,6 +212,14 @@ func (p *Project) editFields(it *item) error {
 	}
 	it.relinked = rev.relinked()
 	p.save(n, t)
+	if it.Parent != "" {
+		p.touch(parent, "")
+	}
+	if len(it.DependsOn) > 0 {
+		for _, dependency := range dependsOn {
+			p.touch(dependency, "")
+		}
+	}
 	return nil
 }
 
@@ -242,7 +253,7 @@ func (p *Project) editStatus(it *item) error {
 			return err
 		}
 		if it.ReplyTo < 0 || it.ReplyTo > t.Comments {
-			return m.NotFound.Errorf("%s has no comment %d to reply to. Call task-read with its id to see them.", p.label(n), it.ReplyTo)
+			return m.NotFound.Errorf("%s has no comment %d to reply to. Read the task to see its comments.", p.label(n), it.ReplyTo)
 		}
 	}
 	why := m.Comment{Text: it.Comment, ReplyTo: it.ReplyTo}
@@ -251,12 +262,7 @@ func (p *Project) editStatus(it *item) error {
 		return err
 	}
 	if stays {
-		if !blank(it.Comment) {
-			noted := p.draft(n)
-			it.change.CommentID = p.comment(n, noted, why)
-			p.save(n, noted)
-			p.tellHolder(n, t, "commented on", why)
-		}
+		it.change.CommentID = cmp.Or(p.note(n, why), it.change.CommentID)
 		p.touch(n, it.Claim)
 		return nil
 	}
@@ -289,7 +295,7 @@ func (p *Project) staysPut(it *item, t *task) (bool, error) {
 		return true, nil
 	case t.Status == m.InProgress:
 		return p.holdsForCertain(t.Claim, it.Claim), nil
-	case t.Status == m.Completed && t.Agent != caller.Agent:
+	case t.Status == m.Completed && (t.Agent != caller.Agent || it.Claim != ""):
 		return true, p.alreadyCompleted(it.task)
 	}
 	return true, nil

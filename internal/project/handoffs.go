@@ -109,9 +109,13 @@ func (p *Project) settleHandoff(r m.SettleHandoff) (*m.HandoffWritten, error) {
 	if status := p.handoffStatus(h); status != m.HandoffPending {
 		return nil, m.Conflict.Errorf("The handoff %s is already %s, and is settled only once. Ask %s for a new one.", r.ID, status, quote(h.From))
 	}
-	recipient, sender := h.To == "" || strings.EqualFold(h.To, caller.Agent), h.Key == caller.Key && h.From == caller.Agent
-	if !recipient && !caller.Person && (!sender || r.Status == m.HandoffAccepted) {
-		return nil, m.Forbidden.Errorf("The handoff %s is for %s, and you are %s. Leave it to them.", r.ID, quote(h.To), quote(caller.Agent))
+	named, sender := strings.EqualFold(h.To, caller.Agent), h.Key == caller.Key && h.From == caller.Agent
+	switch {
+	case h.To == "", caller.Person, sender && r.Status != m.HandoffAccepted:
+	case !named:
+		return nil, m.Forbidden.Errorf("The handoff %s is for %s, and you called as %s. Give that name as agent if it is yours; otherwise leave it to them.", r.ID, quote(h.To), quote(caller.Agent))
+	case p.call.BorrowedName && h.Key != caller.Key:
+		return nil, m.Forbidden.Errorf("The handoff %s is for %s, which is another key than yours. Leave it to them.", r.ID, quote(h.To))
 	}
 	p.settle(n, r.Status)
 	reply := &m.HandoffWritten{Handoff: p.handoffView(n)}
@@ -131,7 +135,13 @@ func (p *Project) inherit(h *handoff, id string) (*m.Grant, error) {
 		if err := p.checkFilesFree(n, p.task(n).Files); err != nil {
 			return nil, err
 		}
-		p.shift(n, m.InProgress, why, p.newClaim(claim{Ousted: c.ousted()}))
+		// The sender let go by choice, so its name is good again if the task comes back. A namesake's is not.
+		terms := claim{Ousted: c.Ousted}
+		if c.heldBy(&p.call.Caller) {
+			terms.Ousted = c.ousted()
+		}
+		p.tellHolder(n, p.task(n), "accepted in "+id, why)
+		p.shift(n, m.InProgress, why, p.newClaim(terms))
 	case c != nil && p.holds(c, ""): // it has picked the task since the sender let go
 		picked, err := p.keep(n, *c)
 		if err != nil {

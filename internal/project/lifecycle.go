@@ -48,7 +48,7 @@ func (p *Project) checkMove(n int, to m.Status, token string) error {
 		return p.claimEnded(n)
 	}
 	if !slices.Contains(moves[t.Status], to) {
-		return m.Invalid.Errorf("%s is %s and cannot become %s. It may move to %s.%s", p.label(n), t.Status, to, list(moves[t.Status]), detour(t.Status, to))
+		return m.Invalid.Errorf("%s is %s and cannot become %s. It may move to %s.%s", p.label(n), t.Status, to, list(moves[t.Status]), p.detour(t.Status, to))
 	}
 	if t.Claim != nil && to != m.Canceled {
 		if err := p.checkHolder(n, token); err != nil {
@@ -66,12 +66,12 @@ func (p *Project) checkMove(n int, to m.Status, token string) error {
 	return nil
 }
 
-func detour(from, to m.Status) string {
+func (p *Project) detour(from, to m.Status) string {
 	switch {
 	case from == m.Completed && to == m.Canceled:
-		return " Use task-delete to cancel it."
+		return p.call.Caller.Advice(" Use task-delete to cancel it.", " Reopen it first.")
 	case (to == m.Completed || to == m.Failed) && slices.Contains(moves[from], m.InProgress):
-		return " Pick it first."
+		return p.call.Caller.Advice(" Pick it first.", " Start it first.")
 	}
 	return ""
 }
@@ -89,7 +89,8 @@ func (p *Project) unsettledChildren(n int) (first []int) {
 
 func (p *Project) checkStart(n int) error {
 	if !p.node(n).canStart() {
-		return m.NotReady.Errorf("%s cannot start: %s. See to that first, or call task_pick with no task_id for a task that is ready.", p.label(n), p.obstacle(n))
+		return m.NotReady.Errorf("%s cannot start: %s. See to that first, or %s a task that is ready.", p.label(n), p.obstacle(n),
+			p.call.Caller.Advice("call task_pick with no task_id for", "choose"))
 	}
 	return p.checkFilesFree(n, p.task(n).Files)
 }
@@ -108,6 +109,7 @@ func (p *Project) obstacle(n int) string {
 }
 
 // shift makes a move that has been checked, with all that follows from it. The task ends up with claim c.
+// If that replaces another claim, the caller tells its holder how.
 func (p *Project) shift(n int, to m.Status, why m.Comment, c *claim) m.Change {
 	old, t := p.task(n), p.draft(n)
 	firstFreed := len(p.freed)
@@ -128,7 +130,6 @@ func (p *Project) shift(n int, to m.Status, why m.Comment, c *claim) m.Change {
 
 	if c != nil {
 		change.Claim = c.Token
-		p.tellHolder(n, old, "taken over", why)
 	} else {
 		p.tellHolder(n, old, "moved to "+string(to), why)
 	}

@@ -90,7 +90,8 @@ func (p *Project) findLinked(name string) (int, error) {
 }
 
 func (p *Project) notFound(kind, name, tool string) error {
-	return m.NotFound.Errorf("There is no %s %s in %s (%s). Call %s to see what there is.", kind, quote(name), quote(p.info().Name), p.id, tool)
+	return m.NotFound.Errorf("There is no %s %s in %s (%s). %s", kind, quote(name), quote(p.info().Name), p.id,
+		p.call.Caller.Advice("Call "+tool+" to see what there is.", "Check the name and the project."))
 }
 
 // freeCode returns the next of T01, T02… that no task has and that is not reserved.

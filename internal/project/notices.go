@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -37,41 +38,57 @@ func (p *Project) tellHolder(n int, before *task, what string, why m.Comment) {
 	}
 }
 
-// deliverNotices returns what the calling agent has not been told. The mark of how far it has
-// read is in memory, and is also stored when the call commits anyway.
+// A readMark says how far an agent has read the notices.
+type readMark struct {
+	seen     int  // the last notice considered
+	unstored bool // it was told something that a restart would tell again
+}
+
+// deliverNotices returns what the calling agent has not been told. A read must not need the disk,
+// so the agent's mark is kept in memory, and stored with its next call that commits anyway.
 func (p *Project) deliverNotices(committing bool) []string {
 	caller := &p.call.Caller
 	if p.tally.Notices == 0 || caller.Action == "" || caller.Person {
 		return nil
 	}
-	me, latest := identityOf(*caller), p.tally.Notices
-	seen := p.noticed[me]
-	if seen == latest {
-		return nil
+	me := identityOf(*caller)
+	was, markKey := p.noticed[me], string(noticedKind)+me
+	mark := readMark{seen: p.tally.Notices, unstored: was.unstored}
+	texts := p.noticesAfter(was.seen, me)
+	if len(texts) > 0 || was.seen != mark.seen && p.briefed && p.tally.Guidance > 0 {
+		stored := *cmp.Or(lookUp[int](p, markKey), new(0))
+		texts, mark.unstored = p.noticesAfter(max(was.seen, stored), me), stored < mark.seen
 	}
-	texts := p.noticesAfter(seen, me)
-	if markKey := string(noticedKind) + me; len(texts) > 0 || p.briefed && p.tally.Guidance > 0 {
-		if stored := lookUp[int](p, markKey); stored != nil {
-			texts = p.noticesAfter(max(seen, *stored), me)
-		}
-		if committing {
-			p.record(markKey, latest)
-		}
+	if committing && mark.unstored {
+		p.record(markKey, mark.seen)
+		mark.unstored = false
+	}
+	if mark == was {
+		return texts
 	}
 	const marksKept = 50_000 // agents name themselves, so there is no other bound
 	if len(p.noticed) >= marksKept {
 		clear(p.noticed)
 	}
-	p.noticed[me] = latest
-	p.changes = append(p.changes, change{undo: func() { p.noticed[me] = seen }})
+	p.noticed[me] = mark
+	p.changes = append(p.changes, change{undo: func() { p.noticed[me] = was }})
 	return texts
 }
 
+// noticesAfter returns the latest that concern an agent, oldest first, and says how many it leaves out.
 func (p *Project) noticesAfter(seen int, me string) (texts []string) {
-	for number := p.tally.Notices; number > max(seen, p.tally.Notices-noticesKept) && len(texts) < noticesDelivered; number-- {
-		if n := p.notices.get(noticeRow(number)); p.concerns(n, me) {
+	leftOut := 0
+	for number := p.tally.Notices; number > max(seen, p.tally.Notices-noticesKept); number-- {
+		switch n := p.notices.get(noticeRow(number)); {
+		case !p.concerns(n, me):
+		case len(texts) < noticesDelivered:
 			texts = append(texts, n.Text)
+		default:
+			leftOut++
 		}
+	}
+	if leftOut > 0 {
+		texts = append(texts, fmt.Sprintf("Earlier notices left out: %d. See project_logs, handoff-read and your task's comments.", leftOut))
 	}
 	slices.Reverse(texts)
 	return texts

@@ -38,7 +38,7 @@ type Project struct {
 	openSignals     set
 	reporters       int // threads that have reported
 	indexes         indexes
-	noticed         map[string]int // by identity: the last notice considered
+	noticed         map[string]readMark // by identity
 
 	changes    []change
 	savedTally tally
@@ -60,7 +60,7 @@ func New(id string, read Reader) *Project {
 	p.signals = table[signal]{kind: signalKind, changed: p.signalChanged}
 	p.notices = table[notice]{kind: noticeKind}
 	p.leases = leases{nodes: &p.nodes, processes: map[string]int{}}
-	p.memoryCodes, p.noticed = map[string]int{}, map[string]int{}
+	p.memoryCodes, p.noticed = map[string]int{}, map[string]readMark{}
 	return p
 }
 
@@ -72,6 +72,8 @@ type Call struct {
 	Founding *Founding
 	// Patient lets a pick be refused with ErrWait instead of being told that nothing is ready.
 	Patient bool
+	// BorrowedName says that the caller's agent name is that of another key. Only a SettleHandoff needs it.
+	BorrowedName bool
 	// Meaning answers a NeedsMeaning.
 	Meaning *Meaning
 	// Finish, if Apply sets it, completes the reply. It is slow, and is run outside the actor after the commit.
@@ -158,7 +160,7 @@ func (p *Project) found() error {
 
 // NoSuchProject is also the answer for a project that the caller may not see.
 func NoSuchProject(name string) error {
-	return m.NotFound.Errorf("There is no project %s. Call project_list to see the projects.", quote(name))
+	return m.NotFound.Errorf("There is no project %s. List the projects to see what there is.", quote(name))
 }
 
 // Exists reports whether the project has been made, and not deleted.

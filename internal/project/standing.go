@@ -36,8 +36,8 @@ func (p *Project) merge(r m.MergeProject) (*m.Standing, error) {
 		return nil, m.NotReady.Errorf("The project has open tasks: %s. Complete or cancel them, then merge.", p.labels(slice(nil, tasks, 0, labelsShown), open))
 	}
 	if failed := p.counts.Failed; failed > 0 && !r.AllowFailed {
-		return nil, m.NotReady.Errorf("The project has failed tasks: %s. Retry or cancel them, or merge with allow_failed: true.",
-			p.labels(slice(nil, p.withStatus(m.Failed), 0, labelsShown), failed))
+		return nil, m.NotReady.Errorf("The project has failed tasks: %s. Retry or cancel them, or merge %s.",
+			p.labels(slice(nil, p.withStatus(m.Failed), 0, labelsShown), failed), p.call.Caller.Advice("with allow_failed: true", "allowing failed tasks"))
 	}
 	reply := &m.Standing{}
 	if !p.info().Merged {

@@ -27,7 +27,7 @@ func (p *Project) pick(r m.PickTask) (*m.Picked, error) {
 		}
 	}
 	if n != 0 {
-		return p.pickNamed(n, r.Wish)
+		return p.pickNamed(n, r.Wish, "")
 	}
 	if p.call.Patient && !p.CanServe(p.call) {
 		return nil, ErrWait
@@ -46,16 +46,16 @@ func (p *Project) Openings() int { return p.openingsYet }
 // Barren reports that CanServe is false for every call.
 func (p *Project) Barren() bool { return p.readyCount == 0 && p.counts.Open() > 0 }
 
-func (p *Project) pickNamed(n int, wish m.Wish) (*m.Picked, error) {
+func (p *Project) pickNamed(n int, wish m.Wish, comment string) (*m.Picked, error) {
 	t := p.task(n)
 	// The slower of two agents must not do a finished task again; reopening is a choice, with a comment.
 	switch t.Status {
 	case m.Completed:
 		return nil, p.alreadyCompleted(n)
 	case m.Canceled:
-		return nil, m.Invalid.Errorf("%s is canceled. To reopen it, move it with task-write to %s.", p.label(n), list(moves[t.Status]))
+		return nil, m.Invalid.Errorf("%s is canceled. To reopen it, move it to %s%s.", p.label(n), list(moves[t.Status]), p.call.Caller.Advice(" with task-write", ""))
 	}
-	if _, err := p.take(n, automatic("Claimed."), claim{Wish: wish}); err != nil {
+	if _, err := p.take(n, saidOr(comment, "Claimed."), claim{Wish: wish}); err != nil {
 		return nil, err
 	}
 	grant := p.grant(n)
@@ -66,12 +66,13 @@ func (p *Project) pickNamed(n int, wish m.Wish) (*m.Picked, error) {
 }
 
 func (p *Project) alreadyCompleted(n int) error {
-	return m.Conflict.Errorf("%s is already completed, by %s. Call task_pick with no task_id for another task, or reopen it with task-write.", p.label(n), quote(p.task(n).Agent))
+	return m.Conflict.Errorf("%s is already completed, by %s. %s", p.label(n), quote(p.task(n).Agent),
+		p.call.Caller.Advice("Call task_pick with no task_id for another task, or reopen it with task-write.", "Reopen it, or choose another task."))
 }
 
 func (p *Project) pickBest(wish m.Wish) (*m.Picked, error) {
 	if n := p.best(wish, p.call.Caller.Agent); n != 0 {
-		return p.pickNamed(n, wish)
+		return p.pickNamed(n, wish, "")
 	}
 	verdict, reason := p.whyNothing()
 	return &m.Picked{Offer: m.Offer{Verdict: verdict, Reason: reason}}, nil

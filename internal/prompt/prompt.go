@@ -10,7 +10,10 @@ import (
 	"taskhelix/messages"
 )
 
-const bytesPerToken = 4
+const (
+	bytesPerToken = 4
+	maxPreamble   = 300 // more would leave the smallest prompt no room for its sections
+)
 
 // Input is all that an evolved prompt is made from.
 type Input struct {
@@ -20,6 +23,7 @@ type Input struct {
 	Done                     bool          // the thread has just ended
 	Vector                   search.Vector // of the intent, with the task's title; may be nil
 	MaxTokens                int           // 0 is the default
+	Preamble                 int           // bytes that a reply puts before the prompt, which then leaves room for them
 
 	Guidance      []messages.Entry // newest first
 	GuidanceTotal int
@@ -41,7 +45,7 @@ type Input struct {
 // The objective, guidance and brief take the room that they need; the rest share what is left.
 func Build(in Input) string {
 	tokens := min(max(cmp.Or(in.MaxTokens, messages.DefaultPromptTokens), messages.MinPromptTokens), messages.MaxPromptTokens)
-	room := tokens * bytesPerToken
+	room := tokens*bytesPerToken - min(in.Preamble, maxPreamble)
 	context := in.context(room)
 	room -= len(context)
 

@@ -286,6 +286,7 @@ func TestAnyInputFitsAndForgesNothing(t *testing.T) {
 		in := Input{
 			ProjectID: "proj_k3x9q2mwa7", ThreadID: "thread_k3x9q2mwa7_99", PRDPath: say(), Goal: say(), Intent: "cache" + say(),
 			MaxTokens: rapid.OneOf(rapid.IntRange(500, 700), rapid.IntRange(500, 19_000)).Draw(t, "tokens"),
+			Preamble:  rapid.IntRange(0, maxPreamble).Draw(t, "preamble"),
 			Guidance:  drawGuidance(t), CompletedTotal: 200_000, RemainingTotal: 200_000, ThreadsTotal: 1_000_000,
 			Completed: some(t, 7, func(i int) Outcome { return Outcome{Task: ref(i, messages.Completed, say()), Evidence: say()} }),
 			Remaining: some(t, 7, func(i int) Remaining { return Remaining{Task: ref(i, messages.Pending, say())} }),
@@ -301,7 +302,7 @@ func TestAnyInputFitsAndForgesNothing(t *testing.T) {
 		want = append(want, "# Previous Thread Reports", "# Completed Tasks (Preserve This Work)", "# Remaining Tasks", "# Current Context")
 
 		got := Build(in)
-		if len(got) > 4*in.MaxTokens || !utf8.ValidString(got) || strings.Count(got, "\nThread ID:") != 1 {
+		if in.Preamble+len(got) > 4*in.MaxTokens || !utf8.ValidString(got) || strings.Count(got, "\nThread ID:") != 1 {
 			t.Fatalf("%d bytes for %d tokens:\n%s", len(got), in.MaxTokens, got)
 		}
 		sections := slices.DeleteFunc(headings(t, got, 2), func(h string) bool {

@@ -80,6 +80,7 @@ func ask[R any](c *call, request messages.Expecting[R]) (*R, error) {
 	}
 	if enveloped, ok := any(reply).(messages.Enveloped); ok {
 		c.envelope = enveloped.Cover()
+		c.noteOtherRepo()
 	}
 	if release := messages.Undelivered(c.caller, reply); release != nil {
 		c.abandon = c.set.releaser(c.caller, release)
@@ -88,6 +89,19 @@ func ask[R any](c *call, request messages.Expecting[R]) (*R, error) {
 		c.note("Ignored, since the other arguments chose a mode that has no use for them: " + strings.Join(unused, ", ") + ".")
 	}
 	return reply, nil
+}
+
+// noteOtherRepo speaks up when project_id has overruled an owner or a repo that says otherwise.
+func (c *call) noteOtherRepo() {
+	if !c.has("project_id") {
+		return
+	}
+	used := c.envelope.Project.Repo
+	owner, name, _ := strings.Cut(used, "/")
+	givenOwner, givenRepo := word(c.text("owner")), word(c.text("repo"))
+	if givenOwner != "" && givenOwner != owner || givenRepo != "" && givenRepo != name && givenRepo != used {
+		c.note("project_id chose the project, which is not in the repository that owner or repo names.")
+	}
 }
 
 func (c *call) prepare(request messages.Request) error {

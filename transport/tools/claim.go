@@ -16,7 +16,7 @@ var claimManage = &Tool{
 		taskID, taskCode, role, lease, claim,
 		{name: "release", kind: aFlag, doc: "Return the task to pending."},
 		{name: "force", kind: aFlag, hint: "Release another's claim; needs comment"},
-		{name: "comment", doc: "Why it is released."},
+		{name: "comment", doc: "Why it is claimed, renewed or released."},
 		limit, offset,
 	},
 	handle: func(c *call) error {
@@ -27,7 +27,9 @@ var claimManage = &Tool{
 		case task == "":
 			return c.listClaims()
 		}
-		picked, err := ask(c, messages.ClaimTask{Target: c.target(), Task: task, Claim: c.text("claim"), LeaseSeconds: c.number("lease_seconds")})
+		picked, err := ask(c, messages.ClaimTask{
+			Target: c.target(), Task: task, Claim: c.text("claim"), LeaseSeconds: c.number("lease_seconds"), Comment: c.text("comment"),
+		})
 		switch {
 		case err != nil:
 			return err

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -75,15 +76,19 @@ func (c *call) writeOne(ids ...string) error {
 
 func (c *call) writeBulk() error {
 	var b batch
-	var itemOf []int // of each edit, since an item with ids makes several
+	var itemOf []int     // of each edit, since an item with ids makes several
+	var unreadable error // the first such item
 	items := 0
 	err := c.eachItem("tasks", func(item gjson.Result) error {
 		var members arguments
-		if err := members.read(bulkItem, item); err != nil {
-			return err
+		first, err := len(b.edits), members.read(bulkItem, item)
+		if err == nil {
+			err = b.add(&members, members.names("id", "ids")...)
 		}
-		first := len(b.edits)
-		err := b.add(&members, members.names("id", "ids")...)
+		if messages.Invalid.Is(err) {
+			unreadable = cmp.Or(unreadable, messages.Invalid.Errorf("tasks[%d]: %s", items, messages.AsError(err).Message))
+			b.edits, err = append(b.edits, messages.Edit{Unreadable: messages.AsError(err)}), nil
+		}
 		for i := first; i < len(b.edits); i++ {
 			edit := &b.edits[i]
 			edit.Agent, edit.Role, edit.Model = members.text("agent"), members.text("role"), members.text("model")
@@ -95,7 +100,11 @@ func (c *call) writeBulk() error {
 	if err != nil {
 		return err
 	}
-	if err = c.write(&b, true); err != nil && len(itemOf) > items {
+	switch err = c.write(&b, true); {
+	case err == nil:
+	case !editIndex.MatchString(err.Error()): // it never reached the items, perhaps since an unreadable one held the project
+		return cmp.Or(unreadable, err)
+	case len(itemOf) > items:
 		return renumber(err, itemOf)
 	}
 	return err
@@ -118,7 +127,7 @@ func renumber(err error, itemOf []int) error {
 }
 
 func (c *call) write(b *batch, several bool) error {
-	written, err := ask(c, messages.WriteTasks{Target: c.target(), Edits: b.edits})
+	written, err := ask(c, messages.WriteTasks{Target: c.target(), Edits: b.edits, Listed: c.has("tasks")})
 	if err != nil {
 		return err
 	}

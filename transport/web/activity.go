@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -49,6 +50,8 @@ func shortID(id string) string {
 	kind, rest, _ := strings.Cut(id, "_")
 	return kind + " " + rest[messages.ProjectLetters+1:]
 }
+
+func subjectName(call *messages.Activity) string { return cmp.Or(call.Code, shortID(call.Subject)) }
 
 func took(call *messages.Activity) string {
 	if call.Micros >= 1e6 {

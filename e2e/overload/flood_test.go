@@ -88,7 +88,8 @@ func TestTheDashboardsFormsShareTheRoom(t *testing.T) {
 		fmt.Fprintf(conn, "POST /import HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/x-www-form-urlencoded\r\n"+
 			"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n", root, 8*mib)
 		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-		defer must(response, err).Body.Close()
+		must(0, err)
+		defer response.Body.Close()
 		return response.Status + ", " + response.Header.Get("Retry-After")
 	}
 	for i := range 70 {

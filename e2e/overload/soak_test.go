@@ -59,12 +59,12 @@ func (s *soak) visit() {
 	for _, r := range []testbin.Response{
 		s.server.Post(ctx, s.secret, testbin.Message("initialize", args{"protocolVersion": "2025-11-25", "capabilities": args{}, "clientInfo": args{"name": "visitor", "version": "1"}})),
 		s.server.Send(ctx, http.MethodGet, "/", "", "Authorization", testbin.Bearer(s.secret)),
+		s.server.Send(ctx, http.MethodGet, "/events", "", "Authorization", testbin.Bearer(s.secret)),
 	} {
 		if r.Status != http.StatusOK {
 			s.t.Fatalf("%d %s", r.Status, r.Body)
 		}
 	}
-	must(s.server.Open(ctx, http.MethodGet, "/events", "", "Authorization", testbin.Bearer(s.secret))).Body.Close()
 	ctx, hangUp := context.WithTimeout(ctx, 5*time.Millisecond)
 	defer hangUp()
 	s.server.Post(ctx, s.secret, toolCall("task_pick", args{"project_id": shop, "tags": "none has this", "wait_seconds": 50}))

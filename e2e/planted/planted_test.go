@@ -21,7 +21,7 @@ type edit struct{ file, old, new string }
 
 type bug struct {
 	name          string
-	harness, test string // a folder of e2e, and a pattern for -run
+	harness, test string // a folder, from e2e, and a pattern for -run
 	verdict       string // a pattern that the failure must match
 	edits         []edit
 }
@@ -78,6 +78,71 @@ var bugs = []bug{
 	}},
 	{"compact removes the old file first", "crash", "TestKillsDuringCompact", `taskhelix check: exit code 1|compact failed|rests on acknowledged writes failed`, []edit{
 		{"persistence/bolt/upkeep.go", "return withDraft(s.file.path, ", "os.Remove(s.file.path)\nreturn withDraft(s.file.path, "},
+	}},
+
+	{"a failed commit stays in memory", "../actors", "TestAnyCommitMayFail/before", `memory is not what the store has`, []edit{
+		{"actors/project.go", "a.state.Rollback()", "a.state.Saved(a.state.Version())"},
+	}},
+	{"lists miss a commit that only seemed to fail", "../actors", "TestAnyCommitMayFail/after", `memory is not what the store has`, []edit{
+		{"actors/project.go", "_ = a.catchUp()", ""},
+	}},
+	{"an actor keeps its state after a panic", "../actors", "TestAPanic", `Lost\.`, []edit{
+		{"actors/project.go", "a.state = nil\n\t\trefuse(slices.Concat(", "refuse(slices.Concat("},
+	}},
+	{"one key may fill the engine", "../actors", "TestATenfoldFlood", `want 18432`, []edit{
+		{"actors/gate.go", "g.byKey[p] >= room[p.lane].perKey || ", ""},
+	}},
+	{"a search refuses a quote", "../actors", "FuzzQuery", `a syntax error`, []edit{
+		{"internal/project/list.go", "q := p.parseQuery(r.Query)", `if strings.Count(r.Query, "\"")%2 == 1 { return nil, m.Invalid.Errorf("a syntax error") }
+			q := p.parseQuery(r.Query)`},
+	}},
+
+	{"a write that finds no room is acknowledged", "faults", "TestAFileThatMayNotGrow", `never ran out of room`, []edit{
+		{"persistence/bolt/writer.go", "s.land(boarded, err)", "s.land(boarded, nil)"},
+	}},
+	{"a newer format is opened", "faults", "TestAnUnusableFile/a_newer", `exit code 0`, []edit{
+		{"persistence/bolt/open.go", "if found > format {", "if false {"},
+		{"e2e/faults/files_test.go", `{"serve", "--addr", "127.0.0.1:0"}, `, ""}, // it would serve until the test's patience ends
+	}},
+	{"checksums are not compared", "faults", "TestADamagedRecord", `A tusk`, []edit{
+		{"persistence/bolt/format.go", "ensure(end >= 0 && ", "ensure(end >= 0 || "},
+	}},
+
+	{"a key has all the server's room", "overload", "TestATenfoldFlood", `calls were admitted`, []edit{
+		{"transport/httpserver/admission.go", "mine > roomPerKey || ", ""},
+	}},
+	{"each wait leaks a goroutine", "overload", "TestVanishedClients", `gave up waiting for go_goroutines`, []edit{
+		{"actors/asking.go", "ctx, cancel := who.whileValid(ctx)", "ctx, cancel := who.whileValid(ctx)\ngo func() { select {} }()"},
+	}},
+	{"each call leaks memory", "overload", "TestASoak", `next_gc_bytes grew`, []edit{
+		{"actors/feed.go", "func (f *feed) add(e event) {\n\tf.mu.Lock()", "var leaked [][]byte\nfunc (f *feed) add(e event) {\nf.mu.Lock()\nleaked = append(leaked, make([]byte, 4096))"},
+	}},
+	{"a text may be one byte too long", "overload", "TestEachLimit/stdio", `of size 64001`, []edit{
+		{"internal/project/checks.go", "if len(text) > m.MaxTextBytes {", "if len(text) > m.MaxTextBytes+1 {"},
+	}},
+	{"a task is walked once for each edit that names it", "overload", "TestInputsWithin/one_wide", `out of memory|cannot allocate`, []edit{
+		{"internal/project/cycles.go", "relinked = distinct(relinked, itself)", ""},
+	}},
+
+	{"a read-only key may write", "rights", "TestWhoMayDoWhat", `read-only, .* want \[forbidden\]`, []edit{
+		{"actors/rights.go", "if key.ReadOnly && ", "if false && "},
+	}},
+	{"the activity feed shows every project", "rights", "TestWhoMayDoWhat", `/activity: the reply holds`, []edit{
+		{"actors/feed.go", " && e.checkVisible(ctx, who, ev.Project) == nil", ""},
+	}},
+	{"another's project is refused in other words than a missing one", "rights", "TestWhoMayDoWhat", `another's project gave`, []edit{
+		{"actors/routing.go", "if err == nil && (summary == nil || ", `if summary != nil && !who.sees(id, summary.Repo) { return m.NotFound.Errorf("Not yours.") }
+			if err == nil && (summary == nil || `},
+	}},
+	{"a tool has no row", "rights", "TestWhoMayDoWhat", `no row for project_purge`, []edit{
+		{"transport/tools/table.go", "budgetSet, budgetStatus,", `budgetSet, budgetStatus, {Name: "project_purge"},`},
+	}},
+
+	{"a stored field changes its number", "fixture", "TestEachFixture", `want conflict`, []edit{
+		{"internal/project/records.go", "Ousted []string `cbor:\"8,", "Ousted []string `cbor:\"18,"},
+	}},
+	{"the journal is not replayed", "fixture", "TestTheBinaryReads", `, want |exit code 1`, []edit{
+		{"persistence/bolt/journal.go", "for len(in) > 0 {", "for false {"},
 	}},
 }
 

@@ -2,7 +2,6 @@
 package rights
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -158,13 +157,7 @@ func (s *site) send(c *caller, r row, request string) testbin.Response {
 	if r.kind == "page" && c.cookie != "" {
 		headers[2], headers[3] = "Cookie", c.cookie
 	}
-	if r.name != "GET /events" {
-		return s.server.Send(s.Context(), method, path, form, headers...)
-	}
-	stream := must(s.server.Open(s.Context(), method, path, form, headers...))
-	defer stream.Body.Close()
-	first, _ := bufio.NewReader(stream.Body).ReadString('\n')
-	return testbin.Response{Status: stream.StatusCode, Body: first}
+	return s.server.Send(s.Context(), method, path, form, headers...)
 }
 
 var refusal = regexp.MustCompile(`"Error \[(\w+)\]`)

@@ -1,6 +1,7 @@
 package testbin
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"net/http"
@@ -8,7 +9,7 @@ import (
 	"strings"
 )
 
-// A Response is an HTTP response, read whole.
+// A Response has its whole body, or the first line of a stream of events.
 type Response struct {
 	Status int
 	Header http.Header
@@ -22,28 +23,29 @@ var browser = &http.Client{
 	Timeout:       2 * Patience,
 }
 
-// Open makes any request. The headers are names and values in turn; an empty value is left out.
-func (h *HTTP) Open(ctx context.Context, method, path, body string, headers ...string) (*http.Response, error) {
+// Send makes any request. The headers are names and values in turn; an empty value is left out.
+// A failure has the status 0, and its cause as the body.
+func (h *HTTP) Send(ctx context.Context, method, path, body string, headers ...string) Response {
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+h.Addr+path, strings.NewReader(body))
 	if err != nil {
-		return nil, err
+		return Response{Body: err.Error()}
 	}
 	for i := 0; i < len(headers); i += 2 {
 		if headers[i+1] != "" {
 			request.Header.Set(headers[i], headers[i+1])
 		}
 	}
-	return browser.Do(request)
-}
-
-// Send is Open for a response that ends. A failure has the status 0, and its cause as the body.
-func (h *HTTP) Send(ctx context.Context, method, path, body string, headers ...string) Response {
-	response, err := h.Open(ctx, method, path, body, headers...)
+	response, err := browser.Do(request)
 	if err != nil {
 		return Response{Body: err.Error()}
 	}
 	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
+	var text []byte
+	if response.Header.Get("Content-Type") == "text/event-stream" {
+		text, err = bufio.NewReader(response.Body).ReadBytes('\n')
+	} else {
+		text, err = io.ReadAll(response.Body)
+	}
 	if err != nil {
 		return Response{Body: err.Error()}
 	}

@@ -58,18 +58,21 @@ func Build(in Input) string {
 		headed("# Guidance", guidanceList(in.Guidance, in.GuidanceTotal).lay),
 		headed("# Your Task", in.task),
 	), "")
-	return orders + history(room-len(orders), orders, in.findings(), reports, completed, remaining) + context
+	return orders + in.history(room-len(orders), orders, reports, completed, remaining) + context
 }
 
 // The sections that are always there need this much for a heading and a note of what they leave out.
 const leastReports, leastTasks = 110, 105
 
-// history lays out what was learned and the task lists. Short of room, relevant work may take two fifths
-// of it and the lists are sure of only an eighth; reports have the rest.
-func history(room int, orders string, findings []finding, reports, completed, remaining part) string {
-	spare := room - leastReports - 2*leastTasks
+// In a small prompt, quotes may take this much before summaries, which only their age has chosen, get any.
+const quotesBeforeSummaries = 5000
+
+// history lays out what was learned and the task lists. Short of room, the lists are sure of only an eighth.
+// Relevant work may take two fifths, or more if the full reports leave it; reports have the rest.
+func (in *Input) history(room int, orders string, reports, completed, remaining part) string {
+	spare, findings := room-leastReports-2*leastTasks, in.findings()
 	lists := func(room int) string { return strings.Join(share(room, completed, remaining), "") }
-	maxRelevant := spare * 2 / 5
+	maxRelevant := max(spare*2/5, min(spare-spare/8-size(in.fullReports()), quotesBeforeSummaries))
 
 	recent, tasks := reports(room), lists(room)
 	if len(recent)+len(tasks) <= room {

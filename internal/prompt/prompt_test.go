@@ -211,6 +211,28 @@ func TestTaskListsGiveWayToReports(t *testing.T) {
 	lacks(t, got, "cut;")
 }
 
+func TestQuotesOutlastSummariesButNotFullReports(t *testing.T) {
+	in := Input{Intent: "Verify webhook signatures", MaxTokens: 2000}
+	for i := range 100 {
+		in.report("Chore", fmt.Sprintf("Webhook signatures from partner%d use key%d and digest%d.", i, i, i))
+	}
+	for range 200 {
+		in.report("Chore", filler("printer", 10))
+	}
+	in.fillTasks(5000)
+	got := Build(in)
+	if quotes := strings.Count(got, "Webhook signatures from"); quotes < 45 {
+		t.Errorf("%d quotes", quotes)
+	}
+	if whole := strings.Count(got, strings.TrimSpace(filler("printer", 10))); whole != 3 {
+		t.Errorf("%d reports in full", whole)
+	}
+	in.MaxTokens = 0
+	if n := strings.Count(Build(in), "Summary:"); n != 10 {
+		t.Errorf("%d summaries at the default size", n)
+	}
+}
+
 func TestCutReportKeepsBothEndsAndSaysSo(t *testing.T) {
 	in := Input{Intent: "Carry on", MaxTokens: 500}
 	in.report("Chore", "First words. "+filler("parser", 500)+"Last words.")

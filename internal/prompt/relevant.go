@@ -11,7 +11,7 @@ const (
 	// A passage is quoted if it scores this fraction of the best one that is.
 	leastBesideBest = 0.1
 	maxPerSource    = 4
-	maxQuotes       = 40
+	maxQuotes       = 60
 )
 
 const excerptsNote = "\n(Excerpts, likeliest first; some may not apply. For the whole text, pass an id to memory-read, task-read or handoff-read.)\n"

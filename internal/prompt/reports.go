@@ -23,6 +23,13 @@ func (r Report) full(room int) string {
 	return r.lay("", room)
 }
 
+func (in *Input) fullReports() (laid []string) {
+	for _, r := range in.Full {
+		laid = append(laid, r.full(unlimited))
+	}
+	return laid
+}
+
 // leastReport is the room that a heading and a few sentences need.
 const leastReport = 400
 
@@ -40,10 +47,11 @@ func (in *Input) reports(room int) string {
 	if free < 0 {
 		return ""
 	}
-	var laid, summaries []string
+	laid := in.fullReports()
+	var summaries []string
 	var full []part
 	for _, r := range in.Full {
-		laid, full = append(laid, r.full(unlimited)), append(full, r.full)
+		full = append(full, r.full)
 	}
 	for _, r := range in.Summaries {
 		summaries = append(summaries, r.lay("Summary:\n", unlimited))

@@ -114,3 +114,15 @@ func TestRelatedNeedsOneRareWordAndAvoidsRepeats(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestRelatedSeesPastCopies(t *testing.T) {
+	const fact, boilerplate = "The secret rotates", "All tests pass"
+	ix := titled(append([]string{fact}, slices.Repeat([]string{boilerplate}, 2*relatedShortlist)...)...)
+	teachAll(ix, func(text string) Vector {
+		return leaning(text, "topic", map[string]float32{fact: 0.3, boilerplate: 0.7}[text])
+	})
+	got := ix.Related(Topic{Text: "nonesuch", Vector: scattered("topic")}, 10)
+	if len(got) != 2 || got[0].ID != 2*relatedShortlist || got[1].ID != 0 {
+		t.Errorf("got %v, want the newest copy and then the fact", got)
+	}
+}

@@ -54,7 +54,7 @@ func (ix *Index) Related(t Topic, n int) []Match {
 	}
 	matches := byWords.sorted()
 	if t.Vector != nil {
-		candidates := ix.vectors.candidates(t.Vector, matches, relatedShortlist, orAll(nil))
+		candidates := ix.vectors.candidates(t.Vector, matches, relatedShortlist, ix.vectors.firstCopies())
 		matches = matches[:0]
 		related := closest(candidates) >= leastClosest
 		for _, c := range candidates {

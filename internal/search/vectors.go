@@ -94,3 +94,17 @@ func (vs *vectors) nearest(v Vector, n int, allow func(uint32) bool) []Match {
 	}
 	return best.sorted()
 }
+
+// firstCopies allows only the first document that it is asked about of those with one sketch,
+// so that a sentence which every report repeats cannot fill a shortlist.
+func (vs *vectors) firstCopies() (allow func(uint32) bool) {
+	seen := map[sketch]bool{}
+	return func(id uint32) bool {
+		s := vs.sketches[id]
+		if seen[s] {
+			return false
+		}
+		seen[s] = true
+		return true
+	}
+}

@@ -55,8 +55,9 @@ type budgetWork struct {
 // next transaction and add no sync, and in a shared store a batch of them is one conditional update.
 type budgetActor struct {
 	*Engine
-	scope string
-	inbox inbox[budgetWork]
+	scope   string
+	inbox   inbox[budgetWork]
+	contest contest
 
 	current bool // saved and version are what the store has
 	version uint64
@@ -77,40 +78,41 @@ func (a *budgetActor) Receive(ctx actor.Context) {
 	case *budgetCall:
 		a.inbox.add(ctx, message)
 	case flush:
-		a.serve(a.inbox.take())
+		a.contest.attempt(a.Engine, a.scope, func() bool { return a.serve(ctx, a.inbox.take()) })
 	case eviction:
 		ctx.Stop(ctx.Self())
 		message.done()
 	}
 }
 
-func (a *budgetActor) serve(calls []*budgetCall) {
+func (a *budgetActor) serve(ctx actor.Context, calls []*budgetCall) (beaten bool) {
 	defer survive(a.scope, func(err error) {
 		a.current = false
 		refuse(calls, err)
 	})
-	for began := time.Now(); time.Since(began) < contentionLimit; {
-		if err := a.catchUp(); err != nil {
-			refuse(calls, unreadable(err))
-			return
-		}
-		a.next, a.batch = a.saved, engineBatch()
-		a.batch.Lazy = true
-		for _, c := range calls {
-			c.reply, c.err = a.apply(&c.work)
-		}
-		switch err := a.commit(); {
-		case err == nil:
-			for _, c := range calls {
-				c.answer()
-			}
-			return
-		case !errors.Is(err, persistence.ErrConflict):
-			refuse(calls, unsaved(err))
-			return
-		}
+	if err := a.catchUp(); err != nil {
+		refuse(calls, unreadable(err))
+		return false
 	}
-	refuse(calls, errContended)
+	a.next, a.batch = a.saved, engineBatch()
+	a.batch.Lazy = true
+	for _, c := range calls {
+		c.reply, c.err = a.apply(&c.work)
+	}
+	switch err := a.commit(); {
+	case err == nil:
+		for _, c := range calls {
+			c.answer()
+		}
+	case !errors.Is(err, persistence.ErrConflict):
+		refuse(calls, unsaved(err))
+	case a.contest.mayRetry():
+		a.inbox.retry(ctx, calls)
+		return true
+	default:
+		refuse(calls, errContended)
+	}
+	return false
 }
 
 func (a *budgetActor) catchUp() error {

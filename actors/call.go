@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -55,6 +56,13 @@ func (in *inbox[T]) add(ctx actor.Context, calls ...*call[T]) {
 		in.flushing = true
 		ctx.Send(ctx.Self(), flush{})
 	}
+}
+
+// retry puts back a batch that another server has beaten to its commit. The calls that came meanwhile join it,
+// so contention makes for fewer and larger commits, and nobody waits for two turns.
+func (in *inbox[T]) retry(ctx actor.Context, calls []*call[T]) {
+	in.calls = slices.Concat(calls, in.calls)
+	in.add(ctx)
 }
 
 func (in *inbox[T]) take() []*call[T] {

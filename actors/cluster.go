@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 
 const (
 	announceEvery = 250 * time.Millisecond
-	// An announcement is a JSON array of activity, or toldPrefix and a text.
+	// An announcement is a JSON array of activity, toldPrefix and a text, or in turnFormat.
 	toldPrefix = "told "
 	toldKept   = 256
 )
@@ -50,12 +51,18 @@ func (f follower) Changed(scope string) {
 func (f follower) Missed() { f.Changed("") }
 
 func (f follower) Heard(message []byte) {
-	var heard []m.Activity
+	var (
+		heard []m.Activity
+		scope string
+		lasts time.Duration
+	)
 	if text, ok := bytes.CutPrefix(message, []byte(toldPrefix)); ok {
 		select {
 		case f.told <- string(text):
 		default:
 		}
+	} else if _, err := fmt.Sscanf(string(message), turnFormat, &scope, &lasts); err == nil {
+		f.turns.grant(f.life, scope, lasts)
 	} else if json.Unmarshal(message, &heard) == nil {
 		for _, activity := range heard {
 			f.feed.add(event{Activity: activity, relayed: true})

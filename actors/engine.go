@@ -33,6 +33,7 @@ type Engine struct {
 	keys     keyring
 	feed     feed
 	teacher  teacher
+	turns    turns
 	told     chan string // by other servers, until it is heard
 
 	commitSeconds, batchSize histogram

@@ -24,10 +24,11 @@ type projectWork struct {
 // A projectActor applies all the calls that are queued, commits once, and then answers them all.
 type projectActor struct {
 	*Engine
-	id    string
-	inbox inbox[projectWork]
-	life  context.Context
-	end   context.CancelFunc
+	id      string
+	inbox   inbox[projectWork]
+	contest contest
+	life    context.Context
+	end     context.CancelFunc
 
 	state  *project.Project // nil until it is loaded, and after a fault
 	behind bool             // the store may have what state lacks
@@ -65,7 +66,7 @@ func (a *projectActor) Receive(ctx actor.Context) {
 	case *projectCall:
 		a.inbox.add(ctx, message)
 	case flush:
-		a.flush(ctx)
+		a.contest.attempt(a.Engine, a.id, func() bool { return a.flush(ctx) })
 	case recheck:
 		if a.waiters.any() {
 			a.inbox.add(ctx)
@@ -94,7 +95,7 @@ func (a *projectActor) Receive(ctx actor.Context) {
 	}
 }
 
-func (a *projectActor) flush(ctx actor.Context) {
+func (a *projectActor) flush(ctx actor.Context) (beaten bool) {
 	calls := a.inbox.take()
 	defer survive(a.id, func(err error) {
 		a.state = nil
@@ -102,19 +103,27 @@ func (a *projectActor) flush(ctx actor.Context) {
 		a.indexing = nil
 	})
 	// A deletion goes alone, since it replaces the state that the others are undone against.
-	rest := calls
-	for i := slices.IndexFunc(rest, isDeletion); i >= 0; i = slices.IndexFunc(rest, isDeletion) {
-		a.serve(rest[:i])
-		a.serve(rest[i : i+1])
-		rest = rest[i+1:]
+	for rest, last := calls, false; !last && (len(rest) > 0 || a.waiters.any()); {
+		n := len(rest)
+		if deletion := slices.IndexFunc(rest, isDeletion); deletion >= 0 {
+			n = max(deletion, 1)
+		} else {
+			last = true
+		}
+		var again []*projectCall
+		if again, beaten = a.serve(rest[:n]); beaten {
+			a.inbox.retry(ctx, append(again, rest[n:]...))
+			break
+		}
+		rest = rest[n:]
 	}
-	a.serve(rest)
 
 	a.startChore(ctx)
 	a.setAlarm(ctx)
 	if a.waiters.takeChanged() {
 		a.feed.changed(a.id)
 	}
+	return beaten
 }
 
 func isDeletion(c *projectCall) bool {
@@ -122,17 +131,18 @@ func isDeletion(c *projectCall) bool {
 	return ok
 }
 
-func (a *projectActor) serve(calls []*projectCall) {
-	for began := time.Now(); len(calls) > 0 || a.waiters.any(); {
+// serve answers the calls, unless another server commits first: then it returns those to decide again.
+func (a *projectActor) serve(calls []*projectCall) (again []*projectCall, beaten bool) {
+	for {
 		if err := a.catchUp(); err != nil {
 			refuse(calls, unreadable(err))
-			return
+			return nil, false
 		}
 		a.decide(calls)
 		err := a.commit(len(calls) == 1 && isDeletion(calls[0]) && calls[0].err == nil)
 		if err == nil {
 			a.deliver()
-			return
+			return nil, false
 		}
 
 		a.state.Rollback()
@@ -142,10 +152,10 @@ func (a *projectActor) serve(calls []*projectCall) {
 		case !errors.Is(err, persistence.ErrConflict):
 			err = unsaved(err)
 			_ = a.catchUp() // if the commit did land, lists must show it before this project is next called
-		case time.Since(began) > contentionLimit:
-			err = errContended
+		case a.contest.mayRetry():
+			return calls, true
 		default:
-			continue
+			err = errContended
 		}
 		// Reads go on, against what the store really has.
 		for _, c := range a.decided {
@@ -155,7 +165,7 @@ func (a *projectActor) serve(calls []*projectCall) {
 			}
 		}
 		if calls = slices.DeleteFunc(calls, func(c *projectCall) bool { return c.answered }); len(calls) == 0 {
-			return
+			return nil, false
 		}
 	}
 }

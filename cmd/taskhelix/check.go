@@ -36,7 +36,7 @@ The copy is made beside the store. The exit code is 1 if there is a problem.`,
 					a.out.printf("%s is sound: %s, %s.\n", a.place, plural(checked.Projects, "project"), plural(checked.Tasks, "task"))
 					return
 				}
-				a.out.printf("%s is not sound:\n%s\nKeep the file as it is; a backup can take its place.\n", a.place, indented(strings.Join(checked.Problems, "\n")))
+				a.out.printf("%s is not sound:\n%s\nKeep the store as it is; a backup can take its place.\n", a.place, indented(strings.Join(checked.Problems, "\n")))
 			})
 			if err == nil && len(checked.Problems) > 0 {
 				return errReported

@@ -14,6 +14,7 @@ import (
 	"taskhelix/internal/testbin"
 )
 
+//nolint:staticcheck // the SDK deprecates roots, which most clients still give
 func TestRootsAndFormsWorkBehindRoundRobin(t *testing.T) {
 	t.Parallel()
 	for _, revision := range revisions {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"taskhelix/e2e/trial"
 	"taskhelix/internal/testbin"
 )
 
@@ -84,7 +85,8 @@ func TestMigratingKeepsKeysBudgetsClaimsAndReceipts(t *testing.T) {
 	file.Must("call", "budget_set", `{"api_key": "ci", "total": 100}`)
 	server := file.HTTP()
 	pick := args{"task_id": addTask(server.As(secret), "Held"), "agent": "holder", "request_id": rand.Text()}
-	claim := server.As(secret).Must("task_pick", pick).Text
+	var first struct{ Claim string }
+	server.As(secret).Must("task_pick", trial.With(pick, "json", true)).Decode(&first)
 	server.Stop()
 
 	for i, from := range []*testbin.Store{file, database} {
@@ -100,7 +102,7 @@ func TestMigratingKeepsKeysBudgetsClaimsAndReceipts(t *testing.T) {
 		}
 		server := to.HTTP()
 		client := server.As(secret)
-		contains(t, client.Must("task_pick", pick).Text, claim[strings.Index(claim, "Claim: "):][:20])
+		contains(t, client.Must("task_pick", pick).Text, "Claim: "+first.Claim)
 		refused(t, client, "conflict", "task_pick", args{"task_id": pick["task_id"], "agent": "rival"})
 		contains(t, client.Must("budget_status", nil).Text, []string{"96 of 100", "94 of 100"}[i])
 		if got := server.Post(t.Context(), revoked, testbin.Message("ping", nil)); got.Status != 401 {

@@ -73,7 +73,12 @@ func TestNewsReachesOtherServers(t *testing.T) {
 			writer.Must("task_pick", args{"task_id": addTask(writer, "Held")})
 
 			listening()
-			stream := must(follower.Open(t.Context(), http.MethodGet, "/events?project="+projectID(writer), "", "Authorization", testbin.Bearer(rootSecret)))
+			watch := must(http.NewRequest(http.MethodGet, "http://"+follower.Addr+"/events?project="+projectID(writer), nil))
+			watch.Header.Set("Authorization", testbin.Bearer(rootSecret))
+			stream, err := (&http.Client{Timeout: testbin.Patience}).Do(watch)
+			if err != nil {
+				t.Fatal(err)
+			}
 			defer stream.Body.Close()
 			events := bufio.NewScanner(stream.Body)
 			changed := func() {

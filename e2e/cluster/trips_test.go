@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"taskhelix/actors"
 	"taskhelix/e2e/trial"
@@ -28,8 +30,8 @@ type counted struct {
 	mu      sync.Mutex
 	trips   []string
 	records int // that Since returned
-	// beforeCommit, if set, runs once.
-	beforeCommit func()
+
+	beforeCommit atomic.Value // a func()
 }
 
 func (c *counted) note(trip, scope string, records int) {
@@ -50,15 +52,18 @@ func (c *counted) take() (trips string, records int) {
 	return trips, records
 }
 
-// Follow hears nothing, so that only calls reach the store.
-func (c *counted) Follow(context.Context, persistence.Follower) {}
+// Follow hears of no commit, so that only calls reach the store.
+func (c *counted) Follow(ctx context.Context, follower persistence.Follower) {
+	c.Shared.Follow(ctx, announcementsOnly{follower})
+}
+
+type announcementsOnly struct{ persistence.Follower }
+
+func (announcementsOnly) Changed(string) {}
+func (announcementsOnly) Missed()        {}
 
 func (c *counted) Commit(ctx context.Context, scope string, expect uint64, batch persistence.Batch) error {
-	c.mu.Lock()
-	before := c.beforeCommit
-	c.beforeCommit = nil
-	c.mu.Unlock()
-	if before != nil {
+	if before, ok := c.beforeCommit.Load().(func()); ok {
 		before()
 	}
 	err := c.Shared.Commit(ctx, scope, expect, batch)
@@ -166,15 +171,13 @@ func TestABatchThatLosesItsTurnCostsFewTrips(t *testing.T) {
 	database.take()
 
 	committing, beaten := make(chan struct{}), make(chan struct{})
-	database.mu.Lock()
-	database.beforeCommit = func() {
+	database.beforeCommit.Store(sync.OnceFunc(func() {
 		close(committing)
 		select {
 		case <-beaten:
 		case <-t.Context().Done():
 		}
-	}
-	database.mu.Unlock()
+	}))
 	var added []<-chan testbin.Result
 	for range 1 + calls {
 		added = append(added, here.Go("task_add", args{"project_id": shop, "title": "More", "request_id": rand.Text()}))
@@ -193,4 +196,31 @@ func TestABatchThatLosesItsTurnCostsFewTrips(t *testing.T) {
 	if trips, _ := database.take(); !strings.HasPrefix(trips, "lose project") || strings.Count(trips, "get") > calls/2 {
 		t.Errorf("%d calls made the trips: %s", 1+calls, trips)
 	}
+}
+
+func TestASlowBatchGetsItsTurn(t *testing.T) {
+	t.Parallel()
+	store := testbin.NewPostgresStore(t)
+	database, _, endpoint := countedServer(t, store, "")
+	here, elsewhere := testbin.NewClient(t, endpoint, ""), store.HTTP().Client
+	ctx, stop := context.WithCancel(t.Context())
+	var rivals sync.WaitGroup
+	defer rivals.Wait()
+	defer stop()
+	var commits atomic.Int64
+	for range 8 {
+		rivals.Go(func() {
+			for trial.Send(ctx, elsewhere, "project_log", args{"project_id": shop, "message": "Quick."}).Outcome == trial.OK {
+				commits.Add(1)
+			}
+		})
+	}
+	rivalsGoOn := func() {
+		from := commits.Load()
+		testbin.Eventually(t, "the other server's commits", func() bool { return commits.Load() > from+20 })
+	}
+	rivalsGoOn()
+	database.beforeCommit.Store(func() { time.Sleep(500 * time.Millisecond) })
+	addTask(here, "Slow")
+	rivalsGoOn()
 }

@@ -186,6 +186,7 @@ func TestOutages(t *testing.T) {
 	relay.silent.Store(true)
 	// Only the first call waits: the second has no time to.
 	hurried, cancel := context.WithCancel(t.Context())
+	defer cancel()
 	for range 2 {
 		if _, err := store.Size(hurried); err == nil || !strings.Contains(err.Error(), "unreachable") {
 			t.Errorf("got %v", err)

@@ -144,6 +144,16 @@ var bugs = []bug{
 	{"the journal is not replayed", "fixture", "TestTheBinaryReads", `, want |exit code 1`, []edit{
 		{"persistence/bolt/journal.go", "for len(in) > 0 {", "for false {"},
 	}},
+
+	{"a commit checks no version", "cluster", "TestASwarm", `not linearizable|two holders|completed \d+ times|in the export|task_complete: not_found`, []edit{
+		{"persistence/postgres/schema.sql", "AND version = $2", "AND $2 > 0"},
+	}},
+	{"a budget is read from the cache", "cluster", "TestASwarm", `history of the budget is not linearizable`, []edit{
+		{"actors/budget.go", "a.current && a.shared == nil", "a.current"},
+	}},
+	{"a commit does not wait for the log", "cluster", "TestASwarm", `not linearizable|two holders|completed \d+ times|in the export|refused its holder|former holder`, []edit{
+		{"persistence/postgres/connection.go", "replace(current_setting('synchronous_commit'), 'off', 'on')", "'off'"},
+	}},
 }
 
 func TestEachHarnessCatchesAPlantedBug(t *testing.T) {
@@ -152,6 +162,9 @@ func TestEachHarnessCatchesAPlantedBug(t *testing.T) {
 	}
 	for _, bug := range bugs {
 		t.Run(bug.harness+": "+bug.name, func(t *testing.T) {
+			if bug.harness == "cluster" && os.Getenv("TASKHELIX_TEST_POSTGRES") == "" {
+				t.Skip("needs TASKHELIX_TEST_POSTGRES, which .ci/postgres can give")
+			}
 			folder := t.TempDir()
 			overlay, binary := "-overlay="+writeOverlay(t, folder, bug.edits), filepath.Join(folder, "taskhelix")
 			if output, err := goCommand(nil, "build", overlay, "-buildvcs=false", "-ldflags=-w", "-o", binary, "./cmd/taskhelix"); err != nil {

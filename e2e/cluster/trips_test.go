@@ -97,12 +97,12 @@ func (c *counted) Heads(ctx context.Context, group string) ([]persistence.Head, 
 }
 
 // countedServer runs a server in this process, and returns its MCP endpoint.
-func countedServer(t *testing.T, store *testbin.Store, rootKey string) (*counted, *actors.Engine, string) {
+func countedServer(t *testing.T, store *testbin.Store) (*counted, *actors.Engine, string) {
 	database := &counted{Shared: must(postgres.Open(t.Context(), store.Path))}
 	engine := actors.New(database, actors.Options{})
 	set := must(tools.New(tools.Config{Asker: engine}))
 	server := must(httpserver.Listen(t.Context(), httpserver.Config{
-		Addr: "127.0.0.1:0", RootKey: rootKey, Asker: engine, MCP: mcp.New(mcp.Config{Tools: set, Asker: engine}),
+		Addr: "127.0.0.1:0", Asker: engine, MCP: mcp.New(mcp.Config{Tools: set, Asker: engine}),
 	}))
 	served := make(chan error)
 	go func() { served <- server.Serve(t.Context()) }()
@@ -117,7 +117,7 @@ func countedServer(t *testing.T, store *testbin.Store, rootKey string) (*counted
 func TestTheRoundTripsOfACall(t *testing.T) {
 	t.Parallel()
 	store := testbin.NewPostgresStore(t)
-	database, _, endpoint := countedServer(t, store, "")
+	database, _, endpoint := countedServer(t, store)
 	client := testbin.NewClient(t, endpoint, "")
 	task := addTask(client, "First")
 	costs := func(want, tool string, arguments args) {
@@ -146,7 +146,7 @@ func TestTheRoundTripsOfACall(t *testing.T) {
 func TestCatchingUpCostsWhatChanged(t *testing.T) {
 	t.Parallel()
 	store := testbin.NewPostgresStore(t)
-	database, _, endpoint := countedServer(t, store, "")
+	database, _, endpoint := countedServer(t, store)
 	here, elsewhere := testbin.NewClient(t, endpoint, ""), store.HTTP().Client
 	var tasks []args
 	for n := range 1000 {
@@ -165,7 +165,7 @@ func TestABatchThatLosesItsTurnCostsFewTrips(t *testing.T) {
 	t.Parallel()
 	const calls = 20
 	store := testbin.NewPostgresStore(t)
-	database, engine, endpoint := countedServer(t, store, "")
+	database, engine, endpoint := countedServer(t, store)
 	here, elsewhere := testbin.NewClient(t, endpoint, ""), store.HTTP().Client
 	addTask(here, "First")
 	database.take()
@@ -201,7 +201,7 @@ func TestABatchThatLosesItsTurnCostsFewTrips(t *testing.T) {
 func TestASlowBatchGetsItsTurn(t *testing.T) {
 	t.Parallel()
 	store := testbin.NewPostgresStore(t)
-	database, _, endpoint := countedServer(t, store, "")
+	database, _, endpoint := countedServer(t, store)
 	here, elsewhere := testbin.NewClient(t, endpoint, ""), store.HTTP().Client
 	ctx, stop := context.WithCancel(t.Context())
 	var rivals sync.WaitGroup

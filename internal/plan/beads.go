@@ -61,7 +61,7 @@ func readBeads(d *draft.Draft, text string) error {
 func beadsIssues(d *draft.Draft, text string) ([]*record, error) {
 	var issues []*record
 	var updated []messages.Time
-	indexOf := map[string]int{}
+	indexOf, live := map[string]int{}, 0
 	for file, err := range values(text) {
 		if err != nil {
 			return nil, err
@@ -81,14 +81,19 @@ func beadsIssues(d *draft.Draft, text string) ([]*record, error) {
 					issues[i], updated[i] = r, at
 				}
 				d.Warn(v.line, "%s is in the file more than once. Its newest version, on line %d, was kept.", draft.Quote(id), issues[i].line)
+			case live == messages.MaxTasks && !isDeleted(r):
+				return nil, draft.TooManyTasks(v.line)
 			default:
+				if !isDeleted(r) {
+					live++
+				}
 				indexOf[id], issues, updated = len(issues), append(issues, r), append(updated, at)
 			}
 		}
 	}
 	kept := issues[:0]
 	for _, r := range issues {
-		if draft.Word(r.peek("status").text()) == "tombstone" {
+		if isDeleted(r) {
 			d.Warn(r.line, "%s was deleted in beads, so it was left out.", draft.Quote(r.peek("id").text()))
 		} else {
 			kept = append(kept, r)
@@ -96,6 +101,8 @@ func beadsIssues(d *draft.Draft, text string) ([]*record, error) {
 	}
 	return kept, nil
 }
+
+func isDeleted(r *record) bool { return draft.Word(r.peek("status").text()) == "tombstone" }
 
 func keepMemory(d *draft.Draft, r *record) {
 	content := r.take("value").text()

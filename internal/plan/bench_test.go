@@ -42,6 +42,7 @@ var shapes = []struct {
 	{"comments", func(n int) string { return strings.Repeat("<!----> ", n) + repeat(n, "\n- [ ] a <!-- b") + "\n-->" }},
 	{"fences", func(n int) string { return repeat(n, "```markdown\n- [ ] a\n") }},
 	{"phrases", func(n int) string { return "- [ ] T001 a\n  " + repeat(n, "(depends on (after TN, ") }},
+	{"run-on", func(n int) string { return "- [ ] T1 a\n- [ ] T2 b (depends on\n" + strings.Repeat("  T1,\n", n) }},
 	{"huge-ranges", func(n int) string { return repeat(n, "- [ ] TN a (depends on T1-T999999999)\n") }},
 	{"commas", func(n int) string {
 		return "- [ ] " + strings.Repeat("a,", 200) + "b\n- [ ] c\n  Depends on: " + strings.Repeat("a,", 10*n)

@@ -30,6 +30,12 @@ func writeExport(out *bytes.Buffer, p messages.Plan) error {
 }
 
 func readExport(d *draft.Draft, text string) error {
+	count := 0
+	for task := range (value{strings.TrimSpace(text), 1}).record().peek("plan").record().peek("tasks").elements() {
+		if count++; count > messages.MaxTasks { // before they are decoded, which takes far more room
+			return draft.TooManyTasks(task.line)
+		}
+	}
 	var file export
 	err := json.Unmarshal([]byte(text), &file)
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok {

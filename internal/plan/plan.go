@@ -81,6 +81,9 @@ func Read(data []byte, options Options) (messages.Plan, error) {
 	if format == "" || format == formatJSON && isJSON(text) {
 		format = recognise(text)
 	}
+	if isDust(text) {
+		return messages.Plan{}, messages.TooLarge.Errorf("The plan has over a million very short lines or values, and a project holds %d tasks. Split it into several projects.", messages.MaxTasks)
+	}
 	d := &draft.Draft{Plan: messages.Plan{Format: format, Source: source}}
 	if options.Progress != nil {
 		total := lineAt(text, len(text)-1)
@@ -124,6 +127,21 @@ func decode(data []byte) (string, error) {
 		return "", messages.Invalid.Errorf(`The plan is empty. Write each task as "- [ ] Title".`)
 	}
 	return text, nil
+}
+
+const maxPieces, minPieceBytes = 1_000_000, 10
+
+// isDust reports whether a file is so many tiny pieces that reading it would cost far more than its size.
+func isDust(text string) bool {
+	pieces := 0
+	if isJSON(text) {
+		pieces = strings.Count(text, ",") + strings.Count(text, "{")
+	} else {
+		for range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			pieces++
+		}
+	}
+	return pieces > max(maxPieces, len(text)/minPieceBytes)
 }
 
 func lineAt(text string, offset int) int {

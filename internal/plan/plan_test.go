@@ -75,3 +75,14 @@ func TestProgressCountsLines(t *testing.T) {
 	mustRead(t, repeat(2500, "- [ ] job N\n"), Options{Progress: func(done, total int) { calls = append(calls, [2]int{done, total}) }})
 	same(t, calls, [][2]int{{1000, 2500}, {2000, 2500}, {2500, 2500}})
 }
+
+func TestDustIsRefusedUnread(t *testing.T) {
+	for _, file := range []string{strings.Repeat("a\n", maxPieces+1), strings.Repeat("a\r", maxPieces+1), `{"tasks":[` + strings.Repeat("{},", maxPieces/2)} {
+		refused(t, file, Options{}, messages.TooLarge, "million")
+	}
+	same(t, isDust(strings.Repeat("\r\n", maxPieces+1)+"- [ ] A"), false)
+}
+
+func TestAnExportIsCountedBeforeItIsDecoded(t *testing.T) {
+	refused(t, `{"taskhelix_export":1,"plan":{"tasks":[`+strings.Repeat("0,", messages.MaxTasks)+"\n0]}}", Options{}, messages.TooLarge, "Line 2:")
+}

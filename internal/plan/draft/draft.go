@@ -34,10 +34,15 @@ type Draft struct {
 	code     messages.Code // of the first refusal
 }
 
+// TooManyTasks is the refusal of the first task past the limit.
+func TooManyTasks(line int) error {
+	return messages.TooLarge.Errorf("%sThe plan has more than %d tasks. Split it into several projects.", at(line), messages.MaxTasks)
+}
+
 // Add appends a task and returns its position.
 func (d *Draft) Add(task messages.PlanTask) (int, error) {
 	if len(d.Tasks) == messages.MaxTasks {
-		return 0, messages.TooLarge.Errorf("%sThe plan has more than %d tasks. Split it into several projects.", at(task.Line), messages.MaxTasks)
+		return 0, TooManyTasks(task.Line)
 	}
 	if len(d.Tasks) == cap(d.Tasks) {
 		d.Tasks = slices.Grow(d.Tasks, len(d.Tasks)) // append alone grows by a quarter, and tasks are large

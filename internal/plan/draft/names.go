@@ -3,6 +3,8 @@ package draft
 import (
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxParts bounds the search for titles with commas among other names. Alone, a title may have any number.
@@ -40,14 +42,15 @@ func (n *Names) Alias(position int, title string) {
 	}
 }
 
-// keys drops what people vary when they repeat a name: case, spacing, emphasis, quotes, a full stop.
+// keys drops what people vary when they repeat a name: case, spacing, emphasis, quotes, a full stop,
+// the encoding of accents.
 func keys(parts []string) []string {
 	keys := make([]string, len(parts))
 	for i, part := range parts {
 		if strings.ContainsAny(part, "*`’\t\n") || strings.Contains(part, "  ") {
 			part = strings.Join(strings.Fields(unmarked.Replace(part)), " ")
 		}
-		keys[i] = strings.ToLower(strings.Trim(part, " ._\"'“”"))
+		keys[i] = strings.ToLower(strings.Trim(norm.NFC.String(part), " ._\"'“”"))
 	}
 	return keys
 }

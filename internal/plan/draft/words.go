@@ -31,11 +31,11 @@ func Vocabulary[T comparable](words map[T]string) map[string]T {
 
 var statuses = Vocabulary(map[messages.Status]string{
 	messages.Backlog:    "backlog deferred postponed later someday icebox onhold paused pinned",
-	messages.Pending:    "pending todo open new ready planned notstarted notdone incomplete queued 待办 待辦 未开始 未開始 未完成 未着手 pendiente pendente offen àfaire",
-	messages.InProgress: "inprogress doing started active wip ongoing partial review inreview hooked 进行中 進行中 enprogreso encurso emandamento inarbeit encours",
+	messages.Pending:    "pending todo open new ready planned notstarted notdone incomplete queued 待办 待辦 未开始 未開始 未完成 未着手 pendiente pendente porhacer noempezada afazer offen geplant àfaire неначато невыполнено 대기 미완료",
+	messages.InProgress: "inprogress doing started active wip ongoing partial review inreview hooked 进行中 進行中 enprogreso encurso emandamento inarbeit encours впроцессе вработе 진행중",
 	messages.Blocked:    "blocked waiting stuck 阻塞 bloqueado blockiert bloqué",
 	messages.Failed:     "failed",
-	messages.Completed:  "completed complete done closed finished resolved implemented merged shipped 完成 已完成 完了 hecho completado concluído feito erledigt terminé",
+	messages.Completed:  "completed complete done closed finished resolved implemented merged shipped 完成 已完成 完了 hecho completado concluído feito completada terminado terminada resuelto concluída erledigt fertig terminé выполнено готово завершено 완료",
 	messages.Canceled:   "canceled cancelled declined dropped rejected skipped abandoned obsolete wontfix wontdo 取消 已取消 中止 cancelado abgebrochen annulé",
 })
 

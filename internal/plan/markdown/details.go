@@ -43,13 +43,22 @@ func (o *outline) readDetail(l, above *line) {
 		return
 	}
 	if adjoins && (above.kind == wrapped || o.Task(position).Line == int(above.number)) && len(o.boxes) > 0 && o.wraps(l, o.Task(position).Title) {
+		if last := len(o.references) - 1; last >= 0 && o.references[last].inTitle && o.runsTo == int(above.number) {
+			o.references = o.references[:last] // the whole title takes its place
+		}
 		o.Task(position).Title += " " + l.text
+		o.refer(reference{position, int(l.number), field{value: o.Task(position).Title}, true})
 		l.kind = wrapped
 		return
 	}
-	if mark, text, boxed := quotedBox(l); boxed && len(o.boxes) > 0 {
+	switch mark, text, boxed := quotedBox(l); {
+	case boxed && len(o.boxes) > 0:
 		o.check(position, mark, text)
-	} else if l.kind == fenced || !o.readField(position, l) {
+	case o.extend(l, above):
+		if !o.Strict || o.references[len(o.references)-1].name == noField {
+			o.describe(position, l)
+		}
+	case l.kind == fenced || !o.readLine(position, l):
 		o.describe(position, l)
 	}
 }
@@ -75,21 +84,59 @@ func (o *outline) describe(position int, l *line) {
 	o.items[position-1].body = append(o.items[position-1].body, l)
 }
 
-// readField applies a line that is a field, and reports whether the description can do without it.
-func (o *outline) readField(position int, l *line) bool {
-	text, number := l.text, int(l.number)
-	if l.kind == quote && o.dialect != exported {
+// readLine applies the fields in a line, and reports whether the description can do without it.
+func (o *outline) readLine(position int, l *line) bool {
+	if o.dialect == exported {
+		return o.readField(position, l, l.text)
+	}
+	text, whole, taken := l.text, true, false
+	if l.kind == quote {
 		text, _ = cutBullet(text)
 	}
-	f := fieldOf(text)
+	for more := true; more; whole = whole && !more {
+		var part string
+		part, text, more = cutField(text)
+		taken = o.readField(position, l, part)
+	}
+	return whole && taken
+}
+
+func (o *outline) refer(ref reference) {
+	o.references = append(o.references, ref)
+	o.runOn.Reset()
+	o.runsTo = ref.line
+}
+
+// extend adds a line to the reference above it, if that broke off in the middle.
+func (o *outline) extend(l, above *line) bool {
+	if o.runsTo != int(above.number) || l.blanks > 0 || l == above || l.kind != prose && (l.kind != quote || above.kind != quote) {
+		return false
+	}
+	ref := &o.references[len(o.references)-1]
+	broken := strings.HasSuffix(ref.value, ",") || ref.name == noField && (hangs(ref.value) || strings.HasPrefix(l.text, "and "))
+	if !broken || fieldOf(l.text).name != noField {
+		return false
+	}
+	if o.runOn.Len() == 0 {
+		o.runOn.WriteString(ref.value)
+	}
+	o.runOn.WriteString(" " + l.text)
+	ref.value, o.runsTo = o.runOn.String(), int(l.number)
+	return true
+}
+
+// readField applies text that is a field, and reports whether the description can do without it.
+func (o *outline) readField(position int, l *line, text string) bool {
+	f, number := fieldOf(text), int(l.number)
 	if o.listField.name != noField && l.kind == bullet && l.indent > o.listDepth && f.name == noField {
-		o.references = append(o.references, reference{position, number, field{o.listField.name, text}, false})
+		o.refer(reference{position, number, field{o.listField.name, text}, false})
 		return false
 	}
 	o.listField = field{}
+	_, unlabelled := cutWord(text, "depends on ")
 	switch {
-	case f.name == noField && !o.Strict && strings.ContainsAny(text, "0123456789"): // so it may hold an id
-		o.references = append(o.references, reference{position, number, field{value: text}, false})
+	case f.name == noField && o.dialect != exported && (unlabelled || !o.Strict && (strings.ContainsAny(text, "0123456789") || hangs(text))):
+		o.refer(reference{position, number, field{value: text}, false}) // it may name a task
 	case f.name == dependsField && (!o.Strict || dependsOn.MatchString(text)), f.name == blocksField && !o.Strict:
 		o.items[position-1].declares = true
 		o.quotedLinks = o.quotedLinks || l.kind == quote && !o.items[position-1].heading
@@ -98,11 +145,11 @@ func (o *outline) readField(position int, l *line) bool {
 				o.listDepth--
 			}
 		}
-		o.references = append(o.references, reference{position, number, f, false})
+		o.refer(reference{position, number, f, false})
 		return o.Strict && f.value != ""
 	case o.dialect == exported:
 		return o.readExportedField(o.Task(position), f, number)
-	case f.name == statusField && o.items[position-1].heading && o.Task(position).Status == "":
+	case f.name == statusField && o.items[position-1].heading && l.indent < 4 && o.Task(position).Status == "":
 		o.Task(position).Status, _ = StatusOf(f.value)
 	case f.name == priorityField:
 		// A bare number is often a rank among the stories, which is no priority of ours.

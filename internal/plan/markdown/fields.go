@@ -43,7 +43,7 @@ var fieldNames = draft.Vocabulary(map[fieldName]string{
 func fieldOf(text string) field {
 	head := text[:min(len(text), 48)]
 	colon := strings.IndexAny(head, ":：")
-	if colon < 0 {
+	if colon < 0 || head[0] == '`' { // code, such as `status: done`
 		return field{}
 	}
 	name := fieldNames[draft.Word(head[:colon])]
@@ -59,4 +59,30 @@ func fieldOf(text string) field {
 		}
 	}
 	return field{name, strings.TrimSpace(value)}
+}
+
+// cutField splits a line before a field that follows other text: "Size: S · Depends on: T1",
+// "Needs OAuth2. Depends on: Login". A row of two cells, the first bold, is one field.
+func cutField(text string) (first, rest string, more bool) {
+	if strings.HasPrefix(text, "| **") && strings.Count(draft.Clip(text, 500), "|") == 3 {
+		return strings.Replace(strings.Trim(text, "| "), "|", ":", 1), "", false
+	}
+	for i := 1; i < len(text); i++ {
+		if text[i] != ' ' {
+			continue
+		}
+		for _, separator := range []string{" · ", " | ", " • "} {
+			if rest, ok := strings.CutPrefix(text[i:], separator); ok && (labelled(rest) || fieldOf(rest).name != noField) {
+				return text[:i], rest, true
+			}
+		}
+		if _, ok := cutWord(text[i:], " depends on:", " **depends on:"); ok && text[i-1] == '.' {
+			return text[:i], text[i+1:], true
+		}
+	}
+	return text, "", false
+}
+
+func labelled(text string) bool {
+	return strings.HasPrefix(text, "**") && strings.Contains(draft.Clip(text, 48), ":")
 }

@@ -83,6 +83,8 @@ type label struct {
 	ok    bool
 	// vague says that in a box the id is more likely a part of the title: "Task 1", "Task 2 of 9".
 	vague bool
+	// counted says that the id is a bare whole number, as any list may have.
+	counted bool
 }
 
 var taskWords = []string{"subtask", "sub-task", "task", "任务", "任務", "タスク", "작업", "tarea", "tarefa", "tâche", "aufgabe", "задача"}
@@ -99,7 +101,7 @@ func cutWord(text string, words ...string) (rest string, ok bool) {
 // idSuffix is the rest of an id such as T004-A or T1-2, where a task's own id cannot be a range.
 var idSuffix = regexp.MustCompile(`^-(?:[A-Za-z]?\d+[a-z]?|[A-Z]{1,2}|[a-z])\b`)
 
-const separators = " \t:：.-–—)|、"
+const separators = " \t:：.-–—)|、·"
 
 // labelOf reads "T004 Title", "**2.1** Title", "[US-2] Title", "Task 3: Title" and the like.
 func labelOf(text string) label {
@@ -143,7 +145,7 @@ func labelOf(text string) label {
 		title = strings.Replace(title, strings.ReplaceAll(wrapper, "[", "]"), "", 1)
 	}
 	runsOn := worded && found.depth() == 0 && len(rest) == len(title)+len(" ")
-	return label{found, title, true, title == "" || runsOn}
+	return label{found, title, true, title == "" || runsOn, !worded && found.prefix == "" && found.depth() == 0}
 }
 
 // boxLabel looks for an id past the asterisk, emoji or strike-through that may follow a box.

@@ -41,6 +41,7 @@ func (r *reader) link() {
 		switch {
 		case ref.name != noField:
 			k.linkField(ref)
+		case k.linkTitles(ref):
 		case len(k.byKey) > 0:
 			declarations(ref.value, ref.inTitle, func(name fieldName, found []mention) {
 				ref.name = name
@@ -50,7 +51,29 @@ func (r *reader) link() {
 	}
 }
 
-func (k *linker) linkField(ref reference) {
+// linkTitles reads "Depends on Title", which has no colon, and so is prose unless it names only tasks.
+func (k *linker) linkTitles(ref reference) bool {
+	list, ok := cutWord(ref.value, "depends on ")
+	if !ok || ref.inTitle {
+		return false
+	}
+	k.indexNames()
+	return k.linkList(ref, list)
+}
+
+// linkList links a list of names, if it knows them all.
+func (k *linker) linkList(ref reference, list string) bool {
+	found, unknown := k.names.List(list, ref.position, ref.line)
+	if len(unknown) > 0 {
+		return false
+	}
+	for _, position := range found {
+		k.connect(ref, position)
+	}
+	return true
+}
+
+func (k *linker) indexNames() {
 	if k.names == nil {
 		k.names = k.Names()
 		for i, it := range k.items {
@@ -59,6 +82,10 @@ func (k *linker) linkField(ref reference) {
 			}
 		}
 	}
+}
+
+func (k *linker) linkField(ref reference) {
+	k.indexNames()
 	if k.dialect == exported && k.linkCodes(ref) {
 		return
 	}
@@ -75,13 +102,19 @@ func (k *linker) linkField(ref reference) {
 		k.connect(ref, position)
 	}
 	for _, name := range unknown {
-		bare, _, _ := strings.Cut(strings.TrimPrefix(name, "and "), " (")
-		if position := k.names.Find(bare, ref.position, ref.line); position != 0 {
-			k.connect(ref, position)
-		} else if !draft.IsNothing(bare) {
+		if !k.linkLoosely(ref, name) {
 			k.Dangling(ref.position, name, ref.line)
 		}
 	}
+}
+
+var otherSeparators = strings.NewReplacer(";", ",", " and ", ",", " & ", ",", " + ", ",")
+
+// linkLoosely tries a name without its remark or its "Task:", and then as several names.
+func (k *linker) linkLoosely(ref reference, name string) bool {
+	bare, _, _ := strings.Cut(strings.TrimPrefix(name, "and "), " (")
+	bare, _ = cutWord(bare, "task:")
+	return k.linkList(ref, bare) || k.linkList(ref, otherSeparators.Replace(bare))
 }
 
 // linkCodes reads a list that is all codes, as Write leaves it.

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -41,7 +42,7 @@ func (r *reader) statusOf(l *line) messages.Status {
 func phraseStatus(text string) (messages.Status, bool) {
 	text = strings.TrimLeft(text, "*_`[( ")
 	words := strings.TrimLeftFunc(text, isDecoration)
-	for _, end := range []string{" - ", "(", "（", ",", ";", ".", "—", "–", ":", "]", ")"} {
+	for _, end := range []string{" - ", "(", "（", ",", ";", ".", "—", "–", ":", "]", ")", " / "} {
 		words, _, _ = strings.Cut(words, end)
 	}
 	if status, ok := draft.Status(words); ok {
@@ -52,7 +53,10 @@ func phraseStatus(text string) (messages.Status, bool) {
 	return status, ok && first > unicode.MaxASCII
 }
 
-var trailingMark = regexp.MustCompile(`(?:\s*[-–—]\s+|\s*)(?:\[([^\[\]]{1,16})\]|\(([^()]{1,16})\)|([✅✔✓☑⬜🚧🔄][^✅✔✓☑]{0,40}?)|[-–—] (DONE|COMPLETED?))\**$`)
+var trailingMark = regexp.MustCompile(`(?:\s*[-–—]\s+|\s*)(?:\[([^\[\]]{1,16})\]|\(([^()]{1,16})\)|([✅✔✓☑⬜🚧🔄][^✅✔✓☑]{0,40}?)|(?:[-–—]|\[[xX]\]) \**((?i:done|completed?)))\**$`)
+
+// emojiInTitle is an emoji with a sentence round it, as in "Show ✅ on success".
+var emojiInTitle = regexp.MustCompile(`^\PL+ (?:[a-z]{1,3} |icon|emoji|mark|badge)`)
 
 // cutHeadingStatus takes a status from either end of a task's heading: [x], ✅, (done).
 func cutHeadingStatus(text string) (rest string, status messages.Status) {
@@ -72,13 +76,13 @@ func cutHeadingStatus(text string) (rest string, status messages.Status) {
 		return rest, marks[string(mark)]
 	}
 	status, ok := phraseStatus(strings.Join(found[1:], ""))
-	if !ok || found[2] != "" && status.Open() && status != messages.InProgress { // "(new)" describes the work
+	if !ok || emojiInTitle.MatchString(found[3]) || found[2] != "" && status.Open() && status != messages.InProgress { // "(new)" describes the work
 		return text, ""
 	}
 	return rest, status
 }
 
-var legendHeading = regexp.MustCompile(`(?i)^\W*((status|task) )?(legend|key|markers|symbols|notation)\W*$|图例|圖例|凡例|状态说明|狀態說明|leyenda|legenda`)
+var legendHeading = regexp.MustCompile(`(?i)^\W*((status|task) )?(legend|key|markers|symbols|notation)\W*$|图例|圖例|凡例|状态说明|狀態說明|범례|leyenda|l[eé]gend[ae]|легенда|обозначения|статусы|\bestados\b`)
 
 // hideLegends finds runs of boxes that only explain the marks, and learns the marks from them.
 func (r *reader) hideLegends() {
@@ -100,7 +104,8 @@ func (r *reader) hideLegends() {
 			continue
 		}
 		_, defines := cutWord(strings.TrimSpace(r.lines[from].text), "= ", "means ")
-		if defines || explained >= 2 && 2*explained > to-from || to-from >= 2 && from > 0 && legendHeading.MatchString(draft.Clip(r.lines[from-1].text, 60)) {
+		headed := to-from >= 2 && from > 0 && legendHeading.MatchString(draft.Clip(r.lines[from-1].text, 60))
+		if defines || headed || explained >= 2 && 2*explained > to-from && r.explainsOthers(from, to) {
 			r.hide(from, to, hidden, "legend")
 			for mark, status := range meanings {
 				if status != "" && mark != ' ' && mark != 'x' {
@@ -109,6 +114,29 @@ func (r *reader) hideLegends() {
 			}
 		}
 		from = to
+	}
+}
+
+// explainsOthers reports whether boxes named after statuses have other tasks to explain, and no text of their own.
+func (r *reader) explainsOthers(from, to int) bool {
+	isBox := func(l line) bool { return l.kind == box }
+	described := to < len(r.lines) && r.lines[to].kind == quote && r.lines[to].blanks == 0
+	return !described && (len(r.labels) > 0 || slices.ContainsFunc(r.lines[to:], isBox) || slices.ContainsFunc(r.lines[:from], isBox))
+}
+
+var explainedMark = regexp.MustCompile("\\[([-~>/!?])\\][`* |]*([^\\[|·•`]{1,60})")
+
+// readProseLegends learns the marks from lines such as "Legend: `[ ]` to do, `[-]` in progress".
+func (r *reader) readProseLegends() {
+	for _, l := range r.lines {
+		if l.kind != prose && l.kind != bullet && l.kind != quote || !strings.Contains(l.text, "[") {
+			continue
+		}
+		for _, found := range explainedMark.FindAllStringSubmatch(draft.Clip(l.text, 300), -1) {
+			if mark, status := rune(found[1][0]), legendMeaning(found[2]); status != "" && r.legend[mark] == "" {
+				r.legend[mark] = status
+			}
+		}
 	}
 }
 

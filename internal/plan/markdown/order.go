@@ -21,12 +21,10 @@ func (r *reader) arrange() {
 		shared = shared.common(it.section)
 	}
 	storiesApart := r.dialect == specKit && !slices.ContainsFunc(r.lines, chainsStories)
-	phases := map[*section]bool{} // whether each is a story
-	declaring := 0
+	phases := map[*section]bool{}                    // whether each is a story
+	drawn := r.dialect == headed && len(r.items) > 1 // every task says what it waits for
 	for i, it := range r.items {
-		if it.declares {
-			declaring++
-		}
+		drawn = drawn && (it.declares || i == 0)
 		if it.section == nil {
 			continue
 		}
@@ -38,7 +36,7 @@ func (r *reader) arrange() {
 		place.Section, place.Gate, place.Story = it.section.line, cmp.Or(gate, it.section.outermost(shared)).line, phases[gate]
 	}
 	switch {
-	case r.quotedLinks, r.dialect != listed && 2*declaring > len(r.items): // the author has drawn the graph
+	case r.quotedLinks, drawn:
 		r.Order = messages.Declared
 	case r.dialect != listed:
 		r.Order = messages.Sequence

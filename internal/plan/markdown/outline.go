@@ -15,6 +15,7 @@ type item struct {
 	id       id
 	section  *section
 	heading  bool
+	counted  bool    // its id is only its place in a list
 	alias    string  // its title as written, if that differs
 	body     []*line // its description
 	declares bool    // it has a line about its dependencies, if only "none"
@@ -30,6 +31,9 @@ type outline struct {
 	unitCount int
 	listField field // a field whose values are the bullets below it
 	listDepth int32
+	runOn     strings.Builder // the last reference, once it takes several lines
+	runsTo    int             // its last line
+	board     bool            // it is headings that say what is done, and not ticks
 	skipped   struct{ line, count int }
 }
 
@@ -54,7 +58,7 @@ func closeFrom(stack []opened, depth int32) []opened {
 }
 
 func (o *outline) read() error {
-	o.byKey = map[string]int{}
+	o.byKey, o.board = map[string]int{}, isBoard(o.lines)
 	for i := range o.lines {
 		var err error
 		switch l := &o.lines[i]; l.kind {
@@ -103,8 +107,9 @@ func (o *outline) readHeading(l *line) error {
 func (o *outline) readUnit(l *line, unit label, around int) error {
 	task := messages.PlanTask{Line: int(l.number), Parent: around}
 	_, leading := cutHeadingStatus(draft.Clip(l.text, 8))
-	if task.Title = unit.title; unit.id.text != "" || !strings.HasSuffix(unit.title, ")") {
-		task.Title, task.Status = cutHeadingStatus(unit.title)
+	task.Title, task.Status = cutHeadingStatus(unit.title)
+	if unit.id.text == "" && !leavesOnlyMark(unit.title, task.Title) {
+		task.Title, task.Status = unit.title, ""
 	}
 	task.Title, task.Status = cmp.Or(task.Title, l.text), cmp.Or(task.Status, leading)
 	if strings.HasPrefix(l.text, "~~") {
@@ -114,6 +119,12 @@ func (o *outline) readUnit(l *line, unit label, around int) error {
 	o.headings = append(o.headings, opened{position, l.indent})
 	o.unitCount++
 	return err
+}
+
+// leavesOnlyMark reports whether a title lost no word with its status: our own headings are taken as written.
+func leavesOnlyMark(written, title string) bool {
+	lost := draft.Word(strings.Replace(written, title, "", 1))
+	return lost == "" || lost == "x"
 }
 
 func (o *outline) readBox(l *line) error {
@@ -145,12 +156,12 @@ func (o *outline) readBox(l *line) error {
 	if optional {
 		task.Tags = []string{"optional"}
 	}
-	if column := o.section.column(); column != "" && l.mark == ' ' && len(o.boxes) == 0 && o.dialect != exported && !o.Strict {
+	if column := o.section.column(); column != "" && l.mark == ' ' && len(o.boxes) == 0 && !o.Strict && (o.board || column != messages.Completed) {
 		if task.Status = column; column.Settled() {
 			o.Warn(number, "This box is open, but the heading above it says that the task is %s. The heading was followed.", column)
 		}
 	}
-	position, err := o.add(task, item{id: label.id})
+	position, err := o.add(task, item{id: label.id, counted: label.counted})
 	o.boxes = append(o.boxes, opened{position, l.indent})
 	return err
 }
@@ -160,12 +171,14 @@ func (o *outline) isCheck(label label, hasID bool) bool {
 	purpose := o.section.purpose()
 	switch o.dialect {
 	case specKit:
-		return label.id.prefix != "t" && (purpose == checkTopic || hasID && checkFamilies[label.id.prefix])
+		pastPhases := !hasID && purpose == anyTopic && len(o.items) > 0 && o.items[len(o.items)-1].section.within(phaseTopic) != nil
+		return label.id.prefix != "t" && (purpose == checkTopic || pastPhases || hasID && checkFamilies[label.id.prefix])
 	case numbered:
 		return purpose == checkTopic && (!hasID || label.id.prefix != "")
 	case headed:
-		return !hasID && (purpose == checkTopic || purpose != workTopic && o.unitCount > 1 && (o.section == nil || o.section.topic != phaseTopic)) ||
-			checkFamilies[label.id.prefix]
+		checks := purpose == checkTopic || o.section != nil && o.section.checks
+		stray := purpose != workTopic && o.unitCount > 1 && (o.section == nil || o.section.topic != phaseTopic)
+		return (!hasID || label.counted) && (checks || stray) || checkFamilies[label.id.prefix]
 	case listed:
 		return !o.Strict && len(o.Tasks) > 0 && purpose == checkTopic && doneHeading.MatchString(draft.Clip(o.section.title, 200))
 	}
@@ -189,8 +202,11 @@ func (o *outline) add(task messages.PlanTask, it item) (int, error) {
 		written := task.Title
 		parallel = cutLabels(&task)
 		task.Title = cmp.Or(plainTitle(task.Title), it.id.text, strings.TrimSpace(written), "Untitled")
-		if it.id.text != "" && o.dialect == listed {
+		switch {
+		case it.id.text != "" && o.dialect == listed:
 			it.alias = it.id.text + " " + written
+		case it.id.text == "" && written != task.Title:
+			it.alias = written
 		}
 	}
 	if section := o.section; section != nil {
@@ -214,23 +230,34 @@ func (o *outline) add(task messages.PlanTask, it item) (int, error) {
 	o.items = append(o.items, it)
 	o.byKey[key] = position
 	o.Place(position).Parallel = parallel
+	o.referTitle(position, task)
 	return position, nil
+}
+
+func (o *outline) referTitle(position int, task messages.PlanTask) {
+	if !o.Strict && (strings.ContainsAny(task.Title, "0123456789") || hangs(task.Title)) {
+		o.refer(reference{position, task.Line, field{value: task.Title}, true})
+	}
 }
 
 // relisted reports whether a task only repeats an earlier one in another section, and updates that one.
 func (o *outline) relisted(position int, again messages.PlanTask, it item) bool {
-	first, section := o.Task(position), o.items[position-1].section
-	if section == it.section || gist(first.Title) != gist(again.Title) ||
-		it.id.prefix == "" && section.column() == "" && it.section.column() == "" { // numbering may start again
+	first, earlier := o.Task(position), &o.items[position-1]
+	alike := gist(first.Title) == gist(again.Title)
+	switch {
+	case earlier.heading != it.heading && (alike || !earlier.counted && !it.counted): // a list of the headings
+		if it.heading {
+			first.Title, first.Phase, earlier.section, earlier.heading = again.Title, again.Phase, it.section, true
+		}
+	case earlier.section == it.section || !alike,
+		it.id.prefix == "" && earlier.section.column() == "" && it.section.column() == "": // numbering may start again
 		return false
 	}
 	if first.Status == "" || first.Status == messages.Pending {
-		first.Status = again.Status
+		first.Status = cmp.Or(again.Status, first.Status)
 	}
 	o.Warn(again.Line, "%s is also listed on line %d. They are one task, which is %s.", o.Label(position), first.Line, cmp.Or(first.Status, messages.Pending))
-	if !o.Strict {
-		o.references = append(o.references, reference{position, again.Line, field{value: again.Title}, true})
-	}
+	o.referTitle(position, again)
 	return true
 }
 
@@ -268,9 +295,6 @@ func (o *outline) parentByNumber(child id, byIndent int) int {
 func (o *outline) finishTask(position int) {
 	task, it := o.Task(position), &o.items[position-1]
 	task.Description = o.description(it)
-	if !o.Strict {
-		o.references = append(o.references, reference{position, task.Line, field{value: task.Title}, true})
-	}
 	if it.heading && task.Status == "" {
 		task.Status = cmp.Or(it.section.column(), messages.Pending)
 		if len(task.Checklist) > 0 && !slices.ContainsFunc(task.Checklist, func(c messages.CheckItem) bool { return !c.Done }) {

@@ -51,6 +51,7 @@ func Read(d *draft.Draft, source string) ([]Table, error) {
 	r.findUnits()
 	if r.dialect != exported {
 		r.hideLegends()
+		r.readProseLegends()
 		r.boxMarkedBullets()
 		r.findDialect()
 	}
@@ -139,6 +140,14 @@ func (r *reader) findDialect() {
 			upperT = upperT || label.id.prefix == "t" && label.id.text[0] == 'T'
 		}
 	}
+	if units > 1 && r.unitsOnlyGroup() {
+		units = 0
+		for _, l := range r.lines {
+			if l.kind == heading {
+				delete(r.labels, l.number)
+			}
+		}
+	}
 	switch {
 	case upperT && counts["t"] >= counts[""] && (units == 0 || !unitsLikeBoxes && 2*counts["t"] > len(labels)):
 		r.dialect = specKit
@@ -150,6 +159,23 @@ func (r *reader) findDialect() {
 	default:
 		r.Strict = ownSyntax && len(counts) == 0
 	}
+}
+
+// unitsOnlyGroup reports whether the first box under each task heading is that task again, with its id.
+func (r *reader) unitsOnlyGroup() bool {
+	var awaited id
+	for _, l := range r.lines {
+		label, ok := r.labels[l.number]
+		switch {
+		case awaited.text != "" && (l.kind == heading && ok || l.kind == box && label.id != awaited):
+			return false
+		case l.kind == heading && ok:
+			awaited = label.id
+		case l.kind == box:
+			awaited = id{}
+		}
+	}
+	return awaited.text == ""
 }
 
 // findUnnumberedUnits adds the siblings of numbered tasks that declare dependencies as they do.

@@ -16,6 +16,7 @@ type section struct {
 	level  int32
 	status messages.Status // of a board's column, such as Done
 	topic  topic
+	checks bool // its title speaks of checks, whatever its topic
 }
 
 type topic uint8
@@ -39,12 +40,13 @@ var (
 func newSection(parent *section, l *line, title string) *section {
 	s := &section{parent: parent, title: draft.Shorten(title), line: int(l.number), level: l.indent}
 	short := draft.Clip(s.title, 200)
+	s.checks = checkHeading.MatchString(short)
 	switch {
 	case phaseHeading.MatchString(short):
 		s.topic = phaseTopic
 	case workHeading.MatchString(short):
 		s.topic = workTopic
-	case checkHeading.MatchString(short):
+	case s.checks:
 		s.topic = checkTopic
 	}
 	// A list headed Backlog or Later is often the whole plan, so its tasks stay pending.
@@ -52,6 +54,23 @@ func newSection(parent *section, l *line, title string) *section {
 		s.status = status
 	}
 	return s
+}
+
+// isBoard reports whether a file moves its tasks between columns and never ticks them.
+// In any other, an open box under Done is still to do: the heading often means "done when".
+func isBoard(lines []line) bool {
+	columns := 0
+	for _, l := range lines {
+		if l.kind == box && l.mark == 'x' {
+			return false
+		}
+		if l.kind == heading {
+			if _, ok := draft.Status(draft.Clip(l.text, 200)); ok {
+				columns++
+			}
+		}
+	}
+	return columns > 1
 }
 
 // within finds the nearest section on a topic, from s outwards.

@@ -2,6 +2,7 @@ package evaluation
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,7 +12,52 @@ import (
 
 const tuning, heldOut = "tuning", "held-out"
 
-var parts = []string{tuning, heldOut}
+// tuningOnly leaves the held-out cases unscored, and prints the misses.
+var tuningOnly = os.Getenv("TASKHELIX_TEST_TUNING") == "1"
+
+// A product is a folder of testdata: one project, and cases to find in it.
+type product struct {
+	name     string
+	parts    []string
+	wordings []string // the first columns of a case
+	varied   bool     // it has other tasks and findings written out, before those from templates
+}
+
+var products = []product{
+	{"shop", []string{tuning, heldOut}, []string{"distant", "close"}, false},
+	{"editor", []string{tuning}, []string{"distant"}, true},
+	{"fleet", []string{heldOut}, []string{"natural"}, true},
+}
+
+func eachProduct(t *testing.T, evaluate func(*testing.T, product)) {
+	t.Parallel()
+	for _, p := range products {
+		t.Run(p.name, func(t *testing.T) {
+			if tuningOnly && !slices.Contains(p.parts, tuning) {
+				t.Skip("held out")
+			}
+			t.Parallel()
+			evaluate(t, p)
+		})
+	}
+}
+
+// targets are what the cases of one kind should find, then the others that are written out.
+func (p product) targets(t *testing.T, kind, others string) (targets [][]string) {
+	for _, part := range p.parts {
+		for _, row := range rows(t, p.name+"/"+kind+"-"+part) {
+			targets = append(targets, row[len(p.wordings):])
+		}
+	}
+	return append(targets, p.others(t, others)...)
+}
+
+func (p product) others(t *testing.T, name string) [][]string {
+	if !p.varied {
+		return nil
+	}
+	return rows(t, p.name+"/"+name)
+}
 
 // rows reads a file of testdata, whose columns are separated by " | ".
 func rows(t *testing.T, name string) (rows [][]string) {
@@ -75,31 +121,38 @@ func (e *embedder) teach(learner search.Learner) {
 	}
 }
 
-// measure logs how many cases of each part pass, and fails if either part's share is under the floor.
-// Floors lie a little below today's figures, to catch a change for the worse.
-func measure(t *testing.T, name, file string, floor float64, passes func(row []string) bool) {
+// floors are the least percentages that pass, by "product part measure". They lie a little below
+// today's figures, to catch a change for the worse. A measure that has none is only logged.
+type floors map[string]int
+
+// measure scores each wording of each part's cases, and then the unrelated texts.
+func (p product) measure(t *testing.T, kind string, least floors, finds func(text string, target []string) bool, ignores func(text string) bool) {
 	t.Helper()
-	for _, part := range parts {
-		cases, passed := rows(t, file+"-"+part), 0
-		for _, row := range cases {
-			if passes(row) {
-				passed++
-			} else if part == tuning && os.Getenv("TASKHELIX_TEST_MISSES") == "1" {
-				t.Log("missed:", name, row)
-			}
+	for _, part := range p.parts {
+		if tuningOnly && part == heldOut {
+			continue
 		}
-		report(t, name+", "+part, passed, len(cases), floor)
+		for i, wording := range p.wordings {
+			least.check(t, p.name+" "+part+" "+wording, rows(t, p.name+"/"+kind+"-"+part), func(row []string) bool {
+				return finds(row[i], row[len(p.wordings):])
+			})
+		}
+		least.check(t, p.name+" "+part+" unrelated", rows(t, "unrelated-"+part), func(row []string) bool { return ignores(row[0]) })
 	}
 }
 
-// wordings are the first two columns of a case.
-var wordings = [2]string{"distant", "close"}
-
-func report(t *testing.T, name string, passed, cases int, floor float64) {
+func (f floors) check(t *testing.T, name string, cases [][]string, passes func(row []string) bool) {
 	t.Helper()
-	share := float64(passed) / float64(cases)
-	t.Logf("%s: %d of %d (%.0f%%)", name, passed, cases, 100*share)
-	if share < floor {
-		t.Errorf("%s: under the floor of %.0f%%", name, 100*floor)
+	passed := 0
+	for _, row := range cases {
+		if passes(row) {
+			passed++
+		} else if tuningOnly {
+			t.Logf("missed: %s: %q", name, row)
+		}
+	}
+	t.Logf("%s: %d of %d (%.0f%%)", name, passed, len(cases), 100*float64(passed)/float64(len(cases)))
+	if 100*passed < f[name]*len(cases) {
+		t.Errorf("%s: under the floor of %d%%", name, f[name])
 	}
 }

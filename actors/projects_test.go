@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -248,5 +249,16 @@ func TestTrend(t *testing.T) {
 		time.Sleep(48 * time.Hour)
 		w.as("ann").complete("A")
 		equal(w, fmt.Sprint(must(w.person(), m.GetTrend{Target: shop}).Days), "[{2000-01-01T00:00:00Z 2 0} {2000-01-03T00:00:00Z 0 1}]")
+	})
+}
+
+func TestADeletionEndsTheWaitsInItsProject(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.as("ann").write(task("A"))
+		w.as("ann").pick("A")
+		waiting := begin(w.as("bob"), m.PickTask{Target: shop, WaitSeconds: 50})
+		must(w.as("ann"), m.DeleteProject{Target: shop})
+		synctest.Wait()
+		equal(w, len(waiting), 1)
 	})
 }

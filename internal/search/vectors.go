@@ -98,13 +98,14 @@ func (vs *vectors) nearest(v Vector, n int, allow func(uint32) bool) []Match {
 // firstCopies allows only the first document that it is asked about of those with one sketch,
 // so that a sentence which every report repeats cannot fill a shortlist.
 func (vs *vectors) firstCopies() (allow func(uint32) bool) {
-	seen := map[sketch]bool{}
+	seen := make(map[uint64]bool, 2*relatedShortlist)
 	return func(id uint32) bool {
-		s := vs.sketches[id]
-		if seen[s] {
+		s := &vs.sketches[id]
+		key := s[0] ^ s[1] ^ s[2] ^ s[3] ^ s[4] ^ s[5] // a sixth of the size, and only near copies are likely to share it
+		if seen[key] {
 			return false
 		}
-		seen[s] = true
+		seen[key] = true
 		return true
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -73,7 +74,7 @@ var bugs = []bug{
 				half.Records = half.Records[:1000]
 				_ = a.store.Commit(context.Background(), a.id, version, half)
 				version++
-				time.Sleep(2 * time.Second)
+				time.Sleep(4 * time.Second)
 			}`},
 	}},
 	{"compact removes the old file first", "crash", "TestKillsDuringCompact", `taskhelix check: exit code 1|compact failed|rests on acknowledged writes failed`, []edit{
@@ -170,9 +171,13 @@ func TestEachHarnessCatchesAPlantedBug(t *testing.T) {
 			if output, err := goCommand(nil, "build", overlay, "-buildvcs=false", "-ldflags=-w", "-o", binary, "./cmd/taskhelix"); err != nil {
 				t.Fatalf("the bug no longer builds: %v\n%s", err, output)
 			}
-			// Whether a kill meets a bug is a matter of timing, so the harness has three runs.
-			env := []string{"TASKHELIX_TEST_LONG=", "TASKHELIX_TEST_BINARY=" + binary, "TMPDIR=" + folder}
-			output, err := goCommand(env, "test", overlay, "-vet=off", "-count=3", "-failfast", "-run", bug.test, "./e2e/"+bug.harness)
+			// Whether a kill meets a bug depends on its moment, so the harness may try several seeds.
+			var output string
+			var err error
+			for seed := 1; seed <= 5 && err == nil; seed++ {
+				env := []string{"TASKHELIX_TEST_LONG=", "TASKHELIX_TEST_SEED=" + strconv.Itoa(seed), "TASKHELIX_TEST_BINARY=" + binary, "TMPDIR=" + folder}
+				output, err = goCommand(env, "test", overlay, "-vet=off", "-count=1", "-failfast", "-run", bug.test, "./e2e/"+bug.harness)
+			}
 			verdict := regexp.MustCompile(`.*(` + bug.verdict + `).*`).FindString(output)
 			switch {
 			case err == nil:

@@ -114,7 +114,7 @@ var otherSeparators = strings.NewReplacer(";", ",", " and ", ",", " & ", ",", " 
 func (k *linker) linkLoosely(ref reference, name string) bool {
 	bare, _, _ := strings.Cut(strings.TrimPrefix(name, "and "), " (")
 	bare, _ = cutWord(bare, "task:")
-	return k.linkList(ref, bare) || k.linkList(ref, otherSeparators.Replace(bare))
+	return bare != name && k.linkList(ref, bare) || strings.ContainsAny(bare, " ;") && k.linkList(ref, otherSeparators.Replace(bare))
 }
 
 // linkCodes reads a list that is all codes, as Write leaves it.

@@ -183,3 +183,17 @@ func TestTheGraphCentresOnATask(t *testing.T) {
 		equal(w, len(must(w.person(), m.GetGraph{Target: shop}).Nodes), 5)
 	})
 }
+
+func TestNoIDStartsAnother(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var all []m.Edit
+		for i := range 100 {
+			all = append(all, task(fmt.Sprint("N", i)))
+		}
+		changes := w.as("ann").write(all...).Changes
+		for _, change := range changes {
+			equal(w, len(change.Task.ID), len(changes[0].Task.ID))
+			equal(w, w.detail(strings.ToUpper(change.Task.ID)).Code, change.Task.Code)
+		}
+	})
+}

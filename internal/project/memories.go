@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	m "taskhelix/messages"
@@ -80,7 +79,7 @@ func (p *Project) archiveViews(tasks []int) []m.Memory {
 	for i, n := range tasks {
 		t, done := p.task(n), completions[i]
 		views[i] = m.Memory{
-			ID: p.stem(m.MemoryPrefix) + archivePrefix + strconv.Itoa(n), TaskID: p.taskID(n), Code: t.Code, Type: m.TaskArchive,
+			ID: p.archiveID(n), TaskID: p.taskID(n), Code: t.Code, Type: m.TaskArchive,
 			Title: t.Title, Content: archiveText(t, done), Tags: orEmpty(t.Tags), Agent: done.Agent, CreatedAt: done.CreatedAt, UpdatedAt: done.CreatedAt,
 		}
 	}

@@ -9,8 +9,12 @@ import (
 	m "taskhelix/messages"
 )
 
-// archivePrefix comes before a task's number in the id of its archive.
-const archivePrefix = "a"
+// An id is its kind's prefix, the project's letters and a row's number. The number has a fixed
+// width, so that searching a text for one id never finds another.
+const (
+	idBase, idDigits = 36, 4
+	archivePrefix    = "archive-" // comes before a task's number in the id of its archive
+)
 
 // stem is what the ids of one kind in this project start with.
 func (p *Project) stem(prefix string) string {
@@ -20,9 +24,14 @@ func (p *Project) stem(prefix string) string {
 func (p *Project) appendStem(id []byte, prefix string) []byte {
 	id = append(append(append(id, prefix...), p.id[len(m.ProjectPrefix):]...), '_')
 	if life := p.info().Life; life != 0 {
-		id = append(strconv.AppendUint(id, life, 36), '-')
+		id = append(strconv.AppendUint(id, life, idBase), '-')
 	}
 	return id
+}
+
+func appendNumber(id []byte, n int) []byte {
+	digits := strconv.AppendInt(make([]byte, 0, 16), int64(n), idBase)
+	return append(append(id, "0000"[min(len(digits), idDigits):]...), digits...)
 }
 
 // idOf is empty for number 0.
@@ -30,22 +39,26 @@ func (p *Project) idOf(prefix string, n int) string {
 	if n == 0 {
 		return ""
 	}
-	return string(strconv.AppendInt(p.appendStem(make([]byte, 0, 48), prefix), int64(n), 10))
+	return string(appendNumber(p.appendStem(make([]byte, 0, 48), prefix), n))
 }
 
 func (p *Project) taskID(n int) string { return p.idOf(m.TaskPrefix, n) }
 
+func (p *Project) archiveID(task int) string {
+	return string(appendNumber([]byte(p.stem(m.MemoryPrefix)+archivePrefix), task))
+}
+
 // numberIn returns the number, up to last, that follows stem in an id; 0 if there is none.
 func numberIn(id, stem string, last int) int {
 	digits, ok := strings.CutPrefix(fold(id), stem)
-	if !ok {
+	if !ok || len(digits) < idDigits {
 		return 0
 	}
-	n, err := strconv.Atoi(digits)
-	if err != nil || digits[0] < '1' || n > last {
+	n, err := strconv.ParseUint(digits, idBase, 31)
+	if err != nil || int(n) > last {
 		return 0
 	}
-	return n
+	return int(n)
 }
 
 // taskNamed returns the task with this id or code, or 0.

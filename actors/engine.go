@@ -57,8 +57,12 @@ func New(store persistence.Store, options Options) *Engine {
 			return slog.New(slog.DiscardHandler) // it would log whole messages
 		}))
 	})
-	e.projects = registry{system: system, produce: e.newProjectActor}
-	e.budgets = registry{system: system, produce: e.newBudgetActor}
+	pool := &workers{jobs: make(chan func()), stop: e.life.Done()}
+	e.projects = registry{system: system, dispatcher: pool, produce: e.newProjectActor}
+	e.budgets = registry{system: system, dispatcher: pool, produce: e.newBudgetActor}
+	if e.shared == nil { // a charge waits for no disk, so it is cheaper to count than to hand over
+		e.budgets.dispatcher = actor.NewSynchronizedDispatcher(mailboxTurn)
+	}
 	e.catalog = catalog{store: store, shared: e.shared != nil}
 	e.keys = keyring{store: store, shared: e.shared != nil}
 	e.feed = feed{epoch: randomLetters(8)}

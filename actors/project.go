@@ -199,7 +199,7 @@ func (a *projectActor) catchUp() error {
 		return err
 	}
 	if a.behind && changes.Version != version { // a commit that seemed to fail did not
-		a.publish()
+		a.publish(a.summary())
 	}
 	a.behind, a.now = false, m.At(changes.Now)
 	return nil
@@ -259,7 +259,7 @@ func (a *projectActor) undecide() (calls []*projectCall) {
 
 func (a *projectActor) commit(deletion bool) error {
 	batch := persistence.Batch{Clear: deletion}
-	var summary m.Summary
+	var summary *m.Summary
 	if !deletion {
 		unsaved := a.state.Unsaved()
 		if unsaved == nil {
@@ -270,8 +270,8 @@ func (a *projectActor) commit(deletion bool) error {
 		for i, r := range unsaved {
 			batch.Records[i] = persistence.Record(r)
 		}
-		summary = a.state.Summary()
-		batch.Summary, batch.Group = project.Encode(&summary), repoName(summary.Repo)
+		summary = a.summary()
+		batch.Summary, batch.Group = project.Encode(summary), repoName(summary.Repo)
 	}
 	began, version := time.Now(), a.state.Version()
 	if err := a.store.Commit(context.Background(), a.id, version, batch); err != nil {
@@ -287,16 +287,20 @@ func (a *projectActor) commit(deletion bool) error {
 		a.waiters.reconsider()
 	}
 	a.state.Saved(version + 1)
-	a.publish()
+	a.publish(summary)
 	return nil
 }
 
-// publish tells the rest of the engine of a state that the store has.
-func (a *projectActor) publish() {
-	var summary *m.Summary
-	if a.state.Exists() {
-		summary = new(a.state.Summary())
+// summary is nil for a project that does not exist.
+func (a *projectActor) summary() *m.Summary {
+	if !a.state.Exists() {
+		return nil
 	}
+	return new(a.state.Summary())
+}
+
+// publish tells the rest of the engine of a state that the store has.
+func (a *projectActor) publish(summary *m.Summary) {
 	a.catalog.update(a.id, a.state.Version(), summary)
 	a.feed.changed(a.id)
 }

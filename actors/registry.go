@@ -19,8 +19,9 @@ const (
 // A registry spawns actors on demand, and stops one only while nobody is using it.
 // protoactor's own passivation loses the messages that race with it.
 type registry struct {
-	system  func() *actor.ActorSystem
-	produce func(id string) actor.Actor
+	system     func() *actor.ActorSystem
+	dispatcher actor.Dispatcher
+	produce    func(id string) actor.Actor
 
 	mu        sync.Mutex
 	residents map[string]*resident
@@ -44,7 +45,7 @@ func (r *registry) acquire(id string) *resident {
 	found := r.residents[id]
 	if found == nil {
 		root := r.system().Root
-		found = &resident{root: root, pid: root.Spawn(actor.PropsFromProducer(func() actor.Actor { return r.produce(id) }))}
+		found = &resident{root: root, pid: root.Spawn(actor.PropsFromProducer(func() actor.Actor { return r.produce(id) }, actor.WithDispatcher(r.dispatcher)))}
 		if r.residents == nil {
 			r.residents, r.sweeper = map[string]*resident{}, time.AfterFunc(idleLife, r.sweep)
 		}

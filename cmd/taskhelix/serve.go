@@ -31,7 +31,7 @@ An address that is not loopback needs a key: set TASKHELIX_API_KEY, or run 'task
 }
 
 func (a *app) serveHTTP(ctx context.Context) error {
-	tuneRuntime(48 << 20)
+	tuneRuntime(64 << 20)
 	if err := a.open(ctx, node.Server); err != nil {
 		return unlessStopped(ctx, err)
 	}

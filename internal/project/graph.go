@@ -104,10 +104,12 @@ func (p *Project) refile(n int, old, t *task) {
 	f.move(priorityFacet, n, rank(old.Priority), rank(t.Priority))
 	f.move(phaseFacet, n, old.Phase, t.Phase)
 	f.move(agentFacet, n, old.Agent, t.Agent)
-	f.move(roleFacet, n, old.ForRole, t.ForRole)
-	f.include(roleFacet, "", n, t.ForRole != "")
-	f.move(assigneeFacet, n, old.Assignee, t.Assignee)
-	f.include(assigneeFacet, "", n, t.Assignee != "")
+	if old.ForRole != t.ForRole || old.Assignee != t.Assignee {
+		f.move(roleFacet, n, old.ForRole, t.ForRole)
+		f.include(roleFacet, "", n, t.ForRole != "")
+		f.move(assigneeFacet, n, old.Assignee, t.Assignee)
+		f.include(assigneeFacet, "", n, t.Assignee != "")
+	}
 	f.moveAll(tagFacet, n, old.Tags, t.Tags)
 	f.moveAll(issueFacet, n, old.issues(), t.issues())
 	if old.Parent != t.Parent {

@@ -182,6 +182,9 @@ func (p *Project) complete(r m.CompleteTask) (*m.Finished, error) {
 
 // actAs changes, until restore is called, what is given of the caller's name, role and model.
 func (p *Project) actAs(agent, role, model string) (restore func()) {
+	if agent == "" && role == "" && model == "" {
+		return func() {}
+	}
 	caller := &p.call.Caller
 	was := *caller
 	caller.Agent, caller.Named = cmp.Or(agent, was.Agent), was.Named || agent != ""

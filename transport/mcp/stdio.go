@@ -102,7 +102,8 @@ func (c *stdio) readLine(in *bufio.Reader) ([]byte, error) {
 		if line == nil && !unfinished {
 			return part, err
 		}
-		if line = append(line, part...); len(bytes.TrimRight(line, "\r\n")) > messages.MaxRequestBytes {
+		line = append(line, part...)
+		if len(bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))) > messages.MaxRequestBytes {
 			return nil, c.refuseLine(line, in, err)
 		}
 		if !unfinished {

@@ -101,6 +101,9 @@ func TestOverlongLineIsRefusedAndTheSessionGoesOn(t *testing.T) {
 	sendAside(padding + "\n")
 	wantIn(t, stdio.receive().Raw, `"id":null`, "Error [too_large]")
 	<-sent
+	sendAside(strings.Repeat("\r", len(padding)) + "\n") // only the last is the line's ending
+	wantIn(t, stdio.receive().Raw, `"id":null`, "Error [too_large]")
+	<-sent
 
 	values := "[" + strings.Repeat("0,", 200_000) + "0]"
 	stdio.send(toolCall(9, "project_list", `{},"_meta":{"x":`+values+`}`))
@@ -109,7 +112,7 @@ func TestOverlongLineIsRefusedAndTheSessionGoesOn(t *testing.T) {
 	wantIn(t, textOf(stdio.receive()), "Unknown argument")
 
 	fits := toolCall(8, "project_list", `{}`)
-	stdio.send(fits + strings.Repeat(" ", messages.MaxRequestBytes-len(fits)))
+	stdio.send(fits + strings.Repeat(" ", messages.MaxRequestBytes-len(fits)) + "\r")
 	wantIn(t, textOf(stdio.receive()), "Projects: 0")
 }
 

@@ -16,10 +16,7 @@ import (
 const projectsURI = "taskhelix://projects/"
 
 func (s *Server) addResources() {
-	s.addResource("status", "Project status", "Progress, claims, ready tasks and stuck signals.", "text/plain",
-		func(ctx context.Context, caller messages.Caller, project string) (string, error) {
-			return s.config.Tools.Status(ctx, caller, project)
-		})
+	s.addResource("status", "Project status", "Progress, claims, ready tasks and stuck signals.", "text/plain", s.config.Tools.Status)
 	s.addResource("prd", "Project PRD", "The plan that the project was last started or merged from.", "text/markdown",
 		func(ctx context.Context, caller messages.Caller, project string) (string, error) {
 			prd, err := messages.Ask(ctx, s.config.Asker, caller, messages.GetPRD{Target: messages.Target{Project: project}})

@@ -42,6 +42,9 @@ The key in TASKHELIX_API_KEY is named root.`,
 
 // budgetOf returns a key's budget, after setting it if a total is given.
 func (a *app) budgetOf(ctx context.Context, key string, total []string) (*messages.Budget, error) {
+	if blank(key) { // as from an unset shell variable
+		return nil, usagef("KEY is empty. Give a key's name or secret.")
+	}
 	if key == a.apiKey {
 		key = messages.RootKey
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"taskhelix/messages"
+	"taskhelix/transport/tools"
 )
 
 func (a *app) configCommand() *cobra.Command {
@@ -117,6 +118,9 @@ func (a *app) stdioSetup() (setup, error) {
 		s.command = append(s.command, "--store-path", a.place.Path)
 	}
 	if a.tools != "" {
+		if _, err := tools.New(tools.Config{Profile: a.tools}); err != nil { // the server would not start
+			return setup{}, err
+		}
 		s.command = append(s.command, "--tools", a.tools)
 	}
 	if model := a.embeddings; model != "" {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"taskhelix/messages"
@@ -27,5 +25,3 @@ func (a *app) compactCommand() *cobra.Command {
 		},
 	})
 }
-
-func megabytes(bytes int64) string { return fmt.Sprintf("%.2f MB", float64(bytes)/1e6) }

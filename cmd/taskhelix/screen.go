@@ -13,8 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-
-	"taskhelix/messages"
 )
 
 // A screen is stdout or stderr. Only Write lets control characters through.
@@ -105,27 +103,6 @@ func harmless(text string) string {
 		}
 		return r
 	}, text)
-}
-
-func oneLine(text string) string { return harmless(strings.Join(strings.Fields(text), " ")) }
-
-// indented keeps an agent's lines from passing for ours.
-func indented(text string) string {
-	return "    " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ")
-}
-
-func localTime(t messages.Time) string {
-	if t == 0 {
-		return ""
-	}
-	return t.Std().Local().Format(time.DateTime)
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // list makes a nil slice an empty list in JSON.

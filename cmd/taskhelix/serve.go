@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"path"
 
 	"github.com/spf13/cobra"
 
@@ -52,12 +51,3 @@ func (a *app) serveHTTP(ctx context.Context) error {
 	slog.Info("listening", "mcp", base+a.endpointPath(), "dashboard", base+"/", "store", a.place.String(), "version", version())
 	return server.Serve(ctx)
 }
-
-func (s *settings) scheme() string {
-	if s.tlsCert != "" {
-		return "https://"
-	}
-	return "http://"
-}
-
-func (s *settings) endpointPath() string { return path.Clean("/" + cmp.Or(s.httpPath, "mcp")) }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"log/slog"
 	"os"
+	"path"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -68,3 +70,12 @@ func (s *settings) startLog() error {
 func commaSeparated(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
+
+func (s *settings) scheme() string {
+	if s.tlsCert != "" {
+		return "https://"
+	}
+	return "http://"
+}
+
+func (s *settings) endpointPath() string { return path.Clean("/" + cmp.Or(s.httpPath, "mcp")) }

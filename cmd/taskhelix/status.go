@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"taskhelix/messages"
@@ -54,26 +51,6 @@ func (a *app) printStatus(s *messages.ProjectStatus) {
 	a.taskSection("Ready", s.Ready)
 	a.taskSection("Waiting on a failed or canceled task", s.Stranded)
 	a.section("Recent threads", threads, len(threads))
-}
-
-func byStatus(counts messages.Counts) string {
-	var parts []string
-	for _, status := range messages.Statuses {
-		if n := *counts.Of(status); n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", status))
-		}
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return " (" + strings.Join(parts, ", ") + ")"
-}
-
-func lease(end messages.Time, stale bool) string {
-	if stale {
-		return "stale"
-	}
-	return "until " + localTime(end)
 }
 
 // section prints the first rows of a list under a title, unless it is empty.

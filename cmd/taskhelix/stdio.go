@@ -5,12 +5,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"taskhelix/internal/node"
-	"taskhelix/messages"
-	"taskhelix/transport/mcp"
-	"taskhelix/transport/tools"
 )
 
 const terminalHint = `taskhelix is an MCP server, and is now waiting for a client on stdin. Ctrl-C stops it.
@@ -41,18 +37,4 @@ func (a *app) serveStdio(ctx context.Context) error {
 	caller := a.withKey(local())
 	caller.Agent, caller.Process = "", a.node.Process()
 	return server.ServeStdio(ctx, os.Stdin, os.Stdout, caller)
-}
-
-func (a *app) toolConfig(asker messages.Asker) tools.Config {
-	return tools.Config{Asker: asker, RootKeyHash: a.withKey(messages.Caller{}).KeyHash}
-}
-
-func (a *app) mcpServer(observe func(tool, outcome string, took time.Duration)) (*mcp.Server, error) {
-	config := a.toolConfig(a.node)
-	config.Profile, config.Observe = a.tools, observe
-	set, err := tools.New(config)
-	if err != nil {
-		return nil, err
-	}
-	return mcp.New(mcp.Config{Tools: set, Asker: a.node, Version: version()}), nil
 }

@@ -98,13 +98,3 @@ func (a *app) printTasks(project messages.ProjectRef, tasks []messages.Task) {
 	}
 	a.out.table("CODE\tSTATUS\tPRIORITY\tAGENT\tTITLE", rows)
 }
-
-func standing(task messages.Task) string {
-	switch {
-	case task.Stale:
-		return string(task.Status) + " (stale)"
-	case task.Ready:
-		return string(task.Status) + " (ready)"
-	}
-	return string(task.Status)
-}

@@ -42,7 +42,7 @@ func subjectLink(v *visit, call *messages.Activity) string {
 	return projectPath(project) + activityTab.path + "?" + url.Values{drawer: {call.Subject}}.Encode()
 }
 
-// shortID drops the project's letters from an id: "task 12".
+// shortID drops the project's letters from an id: "thread 0002".
 func shortID(id string) string {
 	if messages.ProjectOf(id) == "" {
 		return id

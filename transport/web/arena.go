@@ -36,13 +36,21 @@ func showArena(v *visit) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	list, err := ask(v, messages.ListBudgets{})
+	budgets, err := keyBudgets(v)
 	if err != nil {
 		return view{}, err
 	}
-	budgets := slices.DeleteFunc(slices.Clone(list.Budgets), func(b messages.Budget) bool { return b.Key == "" })
 	// Leases run down, and agents start to wait, with no event.
 	return view{tab: arenaTab, body: arenaPage(v, arenaView{agentsOf(claims, budgets), claims, handoffs, budgets}), refresh: time.Second}, nil
+}
+
+// keyBudgets lists the budgets that belong to a named key.
+func keyBudgets(v *visit) ([]messages.Budget, error) {
+	list, err := ask(v, messages.ListBudgets{})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(list.Budgets), func(b messages.Budget) bool { return b.Key == "" }), nil
 }
 
 // agentsOf gathers claims and waits by identity, in an order that stays put as tasks come and go.

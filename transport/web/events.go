@@ -50,7 +50,8 @@ func (d *dashboard) streamEvents(w http.ResponseWriter, r *http.Request) {
 		if caller, err = d.identify(r); err != nil {
 			return
 		}
-		if event = heartbeat; feed.Gap || len(feed.Changed)+len(feed.Activity) > 0 {
+		event = heartbeat
+		if feed.Gap || len(feed.Changed)+len(feed.Activity) > 0 {
 			event = changeEvent
 		}
 	}

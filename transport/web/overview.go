@@ -86,13 +86,13 @@ func summaryConcerns(v *visit, project *messages.Summary) []concern {
 }
 
 func budgetConcerns(v *visit) ([]concern, error) {
-	list, err := ask(v, messages.ListBudgets{})
+	budgets, err := keyBudgets(v)
 	if err != nil {
 		return nil, err
 	}
 	var concerns []concern
-	for _, budget := range list.Budgets {
-		if budget.Low() && budget.Key != "" {
+	for _, budget := range budgets {
+		if budget.Low() {
 			what := "Key " + budget.Key + " has " + several(budget.Remaining, "call") + " left"
 			concerns = append(concerns, concern{kind: lowBudget, what: what, detail: "budget_set gives it more"})
 		}
@@ -110,7 +110,7 @@ func showOverview(v *visit) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	concerns, err := budgetConcerns(v)
+	budgets, err := budgetConcerns(v)
 	if err != nil {
 		return view{}, err
 	}
@@ -121,13 +121,14 @@ func showOverview(v *visit) (view, error) {
 			return view{}, err
 		}
 		shown := first[:min(len(first), concernsOfAKind)]
-		if named = append(named, shown...); total > len(shown) {
+		named = append(named, shown...)
+		if total > len(shown) {
 			whole.detail = "See all"
 			named = append(named, whole)
 		}
 	}
 	chart := newChart(trend.Days, v.query.Get("by"), v.now.Std())
-	return view{tab: overviewTab, body: overviewPage(v, overviewView{append(named, concerns...), chart})}, nil
+	return view{tab: overviewTab, body: overviewPage(v, overviewView{append(named, budgets...), chart})}, nil
 }
 
 // itemize names the project's first concerns of a kind, and says how many there may be in all.

@@ -72,21 +72,28 @@ func (d *dashboard) page(show func(*visit) (view, error)) http.Handler {
 
 // prepare asks for what the shell shows: the project at hand, and whether to offer changes.
 func (v *visit) prepare() (err error) {
-	target := v.target
+	// Until the project is found, the shell's links must lead outside it.
+	wanted := v.target
 	v.target = messages.Target{}
-	v.canWrite = true
-	if v.caller.KeyHash != "" {
-		found, err := ask(v, messages.Authenticate{Hash: v.caller.KeyHash})
-		if v.canWrite = err == nil && (found.Key == nil || !found.Key.ReadOnly); err != nil {
-			return err
-		}
+	if v.canWrite, err = v.mayWrite(); err != nil || wanted.Project == "" {
+		return err
 	}
-	if target.Project != "" {
-		if v.status, err = ask(v, messages.GetStatus{Target: target}); err == nil {
-			v.target.Project = v.status.Summary.ID
-		}
+	if v.status, err = ask(v, messages.GetStatus{Target: wanted}); err != nil {
+		return err
 	}
-	return err
+	v.target.Project = v.status.Summary.ID
+	return nil
+}
+
+func (v *visit) mayWrite() (bool, error) {
+	if v.caller.KeyHash == "" {
+		return true, nil
+	}
+	found, err := ask(v, messages.Authenticate{Hash: v.caller.KeyHash})
+	if err != nil {
+		return false, err
+	}
+	return found.Key == nil || !found.Key.ReadOnly, nil
 }
 
 // untilStale is how long until a project's next lease lapses, which no event announces.

@@ -32,10 +32,13 @@ func importPlan(v *visit) (outcome, error) {
 		return outcome{}, err
 	}
 	request := messages.StartProject{Target: v.target, Plan: read, Name: v.field("name"), DryRun: v.field("confirm") == ""}
-	if repo := v.field("repo"); v.field("into") != "backlog" {
+	switch repo := v.field("repo"); {
+	case v.field("into") != "backlog":
 		request.Repo = repo
-	} else if request.Project = repo; repo == "" {
+	case repo == "":
 		return outcome{}, messages.Invalid.Errorf("A backlog belongs to a repository. Name one as owner/repo.")
+	default:
+		request.Project = repo
 	}
 	if request.DryRun {
 		started, err := ask(v, request)

@@ -23,16 +23,11 @@ type outcome struct {
 // action serves a form.
 func (d *dashboard) action(do func(*visit) (outcome, error)) http.Handler {
 	return d.admitting(func(w http.ResponseWriter, v *visit) error {
-		if size := v.request.ContentLength; d.Admit != nil && size <= maxFormBytes {
-			if size < 0 {
-				size = maxFormBytes
-			}
-			leave, err := d.Admit(v.caller.Key, size)
-			if err != nil {
-				return err
-			}
-			defer leave()
+		leave, err := v.takeRoom()
+		if err != nil {
+			return err
 		}
+		defer leave()
 		if err := readForm(w, v.request, maxFormBytes); err != nil {
 			return err
 		}
@@ -53,6 +48,18 @@ func (d *dashboard) action(do func(*visit) (outcome, error)) http.Handler {
 		render(w, v.request, http.StatusOK, news(done.news))
 		return nil
 	})
+}
+
+// takeRoom reserves memory for the form. One that is too large needs none, as it is refused unread.
+func (v *visit) takeRoom() (leave func(), err error) {
+	size := v.request.ContentLength
+	if v.Admit == nil || size > maxFormBytes {
+		return func() {}, nil
+	}
+	if size < 0 {
+		size = maxFormBytes
+	}
+	return v.Admit(v.caller.Key, size)
 }
 
 // readForm parses a body of at most limit bytes, all in memory.

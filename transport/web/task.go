@@ -146,9 +146,11 @@ const doneBox, openBox = "[x] ", "[ ] "
 func checklistText(checklist []messages.CheckItem) string {
 	lines := make([]string, len(checklist))
 	for i, item := range checklist {
-		if lines[i] = openBox + item.Text; item.Done {
-			lines[i] = doneBox + item.Text
+		box := openBox
+		if item.Done {
+			box = doneBox
 		}
+		lines[i] = box + item.Text
 	}
 	return strings.Join(lines, "\n")
 }

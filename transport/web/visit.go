@@ -91,7 +91,8 @@ func (v *visit) taskPath(id, rest string) string {
 func (v *visit) with(pairs ...string) string {
 	query := maps.Clone(v.query)
 	for i := 0; i < len(pairs); i += 2 {
-		if query.Del(pairs[i]); pairs[i+1] != "" {
+		query.Del(pairs[i])
+		if pairs[i+1] != "" {
 			query.Set(pairs[i], pairs[i+1])
 		}
 	}

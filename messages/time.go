@@ -1,9 +1,6 @@
 package messages
 
-import (
-	"encoding/json"
-	"time"
-)
+import "time"
 
 // A Time is milliseconds since 1970; 0 is no time. In JSON it is RFC 3339 in UTC, or null.
 type Time int64
@@ -39,7 +36,7 @@ func (t Time) MarshalJSON() ([]byte, error) {
 
 func (t *Time) UnmarshalJSON(data []byte) error {
 	var std time.Time
-	err := json.Unmarshal(data, &std)
+	err := std.UnmarshalJSON(data)
 	*t = At(std)
 	return err
 }

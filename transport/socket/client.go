@@ -2,13 +2,14 @@ package socket
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/segmentio/encoding/json"
 
 	"taskhelix/messages"
 )
@@ -190,6 +191,7 @@ func (c *Client) watch() {
 	}
 }
 
+// decodeAnswer does without encoding/json, which would take most of the time of a list or a status.
 func decodeAnswer(request messages.Request, m message) (any, error) {
 	refusal := new(messages.Error)
 	var into any = refusal

@@ -154,6 +154,26 @@ func TestEveryFieldOfEveryMessageArrives(t *testing.T) {
 	}
 }
 
+func TestAnswersAreReadAsEncodingJSONReadsThem(t *testing.T) {
+	const text = "\x00\x7f\"\\/\b\u2028é😀\xff\\u0041"
+	awkward := &messages.TaskList{Tasks: []messages.Task{
+		{DependsOn: []string{}, ParentID: new("")},
+		{Fields: messages.Fields{Title: text, Tags: []string{"", text}, Priority: -1, Metadata: []byte(`{"\ud800":[1e400,null,"\u00e9"]}`)}},
+	}}
+	check := func(request messages.Request, reply any) {
+		body, want := must(encode([]any{reply})), request.NewReply()
+		must(0, json.Unmarshal(body, want))
+		got := must(decodeAnswer(request, message{kind: kindReply, body: body}))
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("the reply to %T: %s", request, diff)
+		}
+	}
+	check(messages.ListTasks{}, awkward)
+	for _, request := range messages.Requests {
+		check(request, request.NewReply())
+	}
+}
+
 func TestRefusalsKeepTheirCodeAndWords(t *testing.T) {
 	want := messages.Conflict.Errorf("Ada holds it.")
 	c := serve(t, func(context.Context, messages.Caller, messages.Request) (any, error) { return nil, want }).client()
@@ -429,4 +449,19 @@ func BenchmarkAsk(b *testing.B) {
 			must(c.Ask(b.Context(), messages.Caller{Agent: "bench"}, request))
 		}
 	})
+}
+
+func BenchmarkListOfTasks(b *testing.B) {
+	list := &messages.TaskList{Tasks: make([]messages.Task, 20)}
+	for i := range list.Tasks {
+		list.Tasks[i] = messages.Task{ID: "task_0123456789ab0001", DependsOn: []string{"task_0123456789ab0002"}, Fields: messages.Fields{
+			Code: "T01", Title: "Add a checkout page", Description: strings.Repeat("Show the basket.\n", 10), Status: messages.Pending,
+			Priority: 3, Tags: []string{"web"}, Metadata: json.RawMessage("{}"), CreatedAt: 1e12, UpdatedAt: 1e12,
+		}}
+	}
+	c := onSocket(b, filepath.Join(b.TempDir(), "run"), func(context.Context, messages.Caller, messages.Request) (any, error) { return list, nil })
+	b.ReportAllocs()
+	for b.Loop() {
+		must(c.Ask(b.Context(), messages.Caller{Agent: "bench"}, messages.ListTasks{}))
+	}
 }

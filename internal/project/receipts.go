@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
-	"fmt"
+	"reflect"
 	"time"
 
 	m "taskhelix/messages"
@@ -60,10 +60,40 @@ func fingerprint(request m.Request) ([]byte, error) {
 		pick.WaitSeconds = 0 // a retry waits only for the time that is left
 		request = pick
 	}
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%T", request)
-	err := json.NewEncoder(hash).Encode(request)
-	return hash.Sum(nil)[:16], err
+	value := reflect.ValueOf(request)
+	text := bytes.NewBuffer(make([]byte, 0, 256))
+	text.WriteString(value.Type().Name())
+	err := writeGiven(text, json.NewEncoder(text), value)
+	sum := sha256.Sum256(text.Bytes())
+	return sum[:16], err
+}
+
+// writeGiven leaves out empty fields, so that a receipt still fits once a later version has added one.
+// Values go as JSON, which is the same whether or not they have crossed the local socket.
+func writeGiven(text *bytes.Buffer, values *json.Encoder, v reflect.Value) (err error) {
+	switch {
+	case v.Kind() == reflect.Struct:
+		for i := 0; i < v.NumField() && err == nil; i++ {
+			if field := v.Field(i); !isEmpty(field) {
+				text.WriteString(v.Type().Field(i).Name)
+				text.WriteByte(':')
+				err = writeGiven(text, values, field)
+			}
+		}
+	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Struct:
+		for i := 0; i < v.Len() && err == nil; i++ {
+			text.WriteByte(',')
+			err = writeGiven(text, values, v.Index(i))
+		}
+	default:
+		return values.Encode(v.Interface())
+	}
+	text.WriteByte(';')
+	return err
+}
+
+func isEmpty(v reflect.Value) bool {
+	return v.IsZero() || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0
 }
 
 func (p *Project) keepReceipt(r openReceipt, reply m.Enveloped, changed bool) error {

@@ -157,6 +157,25 @@ var bugs = []bug{
 	}},
 }
 
+// apply returns the edited file.
+func (e edit) apply(t *testing.T) []byte {
+	source, err := os.ReadFile(filepath.Join(root, e.file))
+	if count := strings.Count(string(source), e.old); err != nil || count != 1 {
+		t.Fatalf("the bug no longer applies: %s has %q %d times (%v)", e.file, e.old, count, err)
+	}
+	return []byte(strings.Replace(string(source), e.old, e.new, 1))
+}
+
+func TestEachBugFitsTheSource(t *testing.T) {
+	for _, bug := range bugs {
+		t.Run(bug.harness+": "+bug.name, func(t *testing.T) {
+			for _, e := range bug.edits {
+				e.apply(t)
+			}
+		})
+	}
+}
+
 func TestEachHarnessCatchesAPlantedBug(t *testing.T) {
 	if !trial.Long() {
 		t.Skip("set TASKHELIX_TEST_LONG=1: it builds the binary once for each bug")
@@ -200,11 +219,7 @@ func writeOverlay(t *testing.T, folder string, edits []edit) string {
 	}
 	replace := map[string]string{}
 	for _, e := range edits {
-		source, err := os.ReadFile(filepath.Join(root, e.file))
-		if count := strings.Count(string(source), e.old); err != nil || count != 1 {
-			t.Fatalf("the bug no longer applies: %s has %q %d times (%v)", e.file, e.old, count, err)
-		}
-		replace[e.file] = write(e.file, []byte(strings.Replace(string(source), e.old, e.new, 1)))
+		replace[e.file] = write(e.file, e.apply(t))
 	}
 	overlay, err := json.Marshal(map[string]any{"Replace": replace})
 	if err != nil {

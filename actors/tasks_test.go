@@ -154,6 +154,21 @@ func TestDeletingCanBeUndone(t *testing.T) {
 	})
 }
 
+func TestReopeningNamesTheSubtasksThatStayCanceled(t *testing.T) {
+	inWorld(t, func(w *world) {
+		a := w.as("ann")
+		a.write(task("A"), child("B", "A"), child("C", "B"), child("D", "A"), child("E", "A"))
+		a.complete("E")
+		deleting := m.DeleteTasks{Target: shop, Tasks: []string{"A"}}
+		must(a, deleting)
+		equal(w, codesOf(a.write(moving("A", m.Pending)).Changes[0].StillCanceled), "B C D")
+		must(a, deleting)
+		both := a.write(moving("A", m.Pending), moving("B", m.Pending)).Changes
+		equal(w, codesOf(both[0].StillCanceled), "D")
+		equal(w, codesOf(both[1].StillCanceled), "C")
+	})
+}
+
 func TestListFiltersBeforePaging(t *testing.T) {
 	inWorld(t, func(w *world) {
 		var all []m.Edit

@@ -67,6 +67,8 @@ type Change struct {
 	Freed     Some     // became ready
 	Canceled  Some     // descendants canceled with it
 	Stranded  Some     // open tasks that wait on it, now that it has failed or been canceled
+	// StillCanceled are the canceled descendants of a canceled task that was reopened.
+	StillCanceled Some `json:",omitzero"`
 }
 
 // A Filter narrows a list or a search. A task must fit all that is given, and have every tag.

@@ -71,7 +71,11 @@ func (p *Project) writeTasks(r m.WriteTasks) (*m.Written, error) {
 		return nil, err
 	}
 	for i := range items {
-		reply.Changes[i].Task = p.view(items[i].task)
+		change := &reply.Changes[i]
+		change.Task = p.view(items[i].task)
+		if change.From == m.Canceled && change.Task.Status != m.Canceled { // only now, since a later edit may reopen them too
+			change.StillCanceled = p.someOf(p.canceledUnder(nil, items[i].task), nil)
+		}
 	}
 	reply.Counts = p.counts
 	return reply, nil

@@ -173,6 +173,16 @@ func (p *Project) cancelDescendants(n int) m.Some {
 	return p.someOf(open, nil)
 }
 
+// canceledUnder appends a task's canceled subtasks, and theirs, to list.
+func (p *Project) canceledUnder(list []int, n int) []int {
+	for _, child := range p.node(n).children {
+		if p.task(child).Status == m.Canceled {
+			list = p.canceledUnder(append(list, child), child)
+		}
+	}
+	return list
+}
+
 // reopen brings a merged project back for a task that was added or reopened.
 func (p *Project) reopen(n int) {
 	if p.info().Merged {

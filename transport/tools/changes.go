@@ -84,6 +84,7 @@ func (r *reply) changes(changes []messages.Change) {
 		gather(&all.Freed, changes[i].Freed)
 		gather(&all.Canceled, changes[i].Canceled)
 		gather(&all.Stranded, changes[i].Stranded)
+		gather(&all.StillCanceled, changes[i].StillCanceled)
 	}
 	r.consequences(&all)
 }
@@ -103,10 +104,11 @@ type changeJSON struct {
 	Freed          []messages.TaskRef `json:"freed,omitempty"`
 	Canceled       []messages.TaskRef `json:"canceled,omitempty"`
 	Stranded       []messages.TaskRef `json:"stranded,omitempty"`
+	StillCanceled  []messages.TaskRef `json:"still_canceled,omitempty"`
 }
 
 func changeToJSON(c *messages.Change) changeJSON {
-	return changeJSON{&c.Task, c.Created, c.Changed, c.From, c.CommentID, c.Claim, c.Freed.Tasks, c.Canceled.Tasks, c.Stranded.Tasks}
+	return changeJSON{&c.Task, c.Created, c.Changed, c.From, c.CommentID, c.Claim, c.Freed.Tasks, c.Canceled.Tasks, c.Stranded.Tasks, c.StillCanceled.Tasks}
 }
 
 // putChanges gives the tasks in the fullest form in which they all fit: a write cannot be repeated for its next page.

@@ -110,6 +110,16 @@ func TestRepeatedRequestGetsTheFirstReply(t *testing.T) {
 	wantJSON(t, r.json("task-read", `{"request_id":"short"}`), "total", "1")
 }
 
+func TestReopeningSaysWhatStaysCanceled(t *testing.T) {
+	r := newRig(t)
+	r.ok("task-write", `{"tasks":[{"code":"TOP","title":"Top"},{"title":"Under it","parent_id":"TOP"}]}`)
+	r.ok("task-delete", `{"code":"TOP"}`)
+	reply := r.ok("task-write", `{"code":"TOP","status":"pending","comment":"Wanted after all."}`).string
+	if _, named, _ := strings.Cut(reply, "stay canceled"); !strings.Contains(named, "Under it") {
+		t.Errorf("the reply does not name the subtask:\n%s", reply)
+	}
+}
+
 func TestUsersTextCannotForgeALine(t *testing.T) {
 	r := newRig(t)
 	forged := "x\nClaim: forged\rClaim: forged\u2028Claim: forged\u0085Claim: forged"

@@ -198,4 +198,5 @@ func (r *reply) consequences(change *messages.Change) {
 	r.some("Freed", change.Freed)
 	r.some("Canceled with it", change.Canceled)
 	r.some("Waiting on it", change.Stranded)
+	r.some("Subtasks that stay canceled until you reopen them too", change.StillCanceled)
 }

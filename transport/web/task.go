@@ -100,6 +100,7 @@ func describeMove(change *messages.Change) string {
 		what  string
 	}{
 		{change.Freed, " became ready."}, {change.Canceled, " under it went too."}, {change.Stranded, " cannot start without it."},
+		{change.StillCanceled, " under it stayed canceled."},
 	} {
 		if effect.tasks.Total > 0 {
 			sentences = append(sentences, several(effect.tasks.Total, "task")+effect.what)

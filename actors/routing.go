@@ -3,14 +3,10 @@ package actors
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base32"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"taskhelix/internal/project"
 	m "taskhelix/messages"
@@ -20,35 +16,6 @@ import (
 type route struct {
 	id       string
 	founding *project.Founding // set if the request may make it
-}
-
-func randomLetters(n int) string { return strings.ToLower(rand.Text()[:n]) }
-
-// derivedID is the same on every server, so that racing to make a project makes one.
-func derivedID(seed ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(seed, "\x00")))
-	return m.ProjectPrefix + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:10])[:m.ProjectLetters])
-}
-
-func backlogID(repo string) string { return derivedID("backlog", repo) }
-
-func isProjectID(name string) bool {
-	letters, ok := strings.CutPrefix(name, m.ProjectPrefix)
-	return ok && len(letters) == m.ProjectLetters && strings.Trim(letters, "abcdefghijklmnopqrstuvwxyz234567") == ""
-}
-
-func normal(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-
-// repoName is a repository's name without its owner.
-func repoName(repo string) string { return repo[strings.IndexByte(repo, '/')+1:] }
-
-func checkRepo(repo string) error {
-	const maxBytes = 500
-	owner, name, _ := strings.Cut(repo, "/")
-	if owner == "" || name == "" || strings.Contains(name, "/") || len(repo) > maxBytes || strings.ContainsFunc(repo, unicode.IsControl) {
-		return m.Invalid.Errorf("%.100q is not a repository. Give it as owner/repo, such as acme/shop.", repo)
-	}
-	return nil
 }
 
 // route finds the project that a request names, or that its ids or the caller's workspace imply.
@@ -162,9 +129,6 @@ func (e *Engine) routeToPRD(ctx context.Context, who visitor, request m.Request,
 		return route{}, m.Invalid.Errorf("%s has several open projects: %s. Name one%s, or %q for the backlog.", repo, candidates(open), who.Advice(" as project_id", ""), repo)
 	}
 }
-
-// isClosed is true of all but an unmerged PRD project.
-func isClosed(s *m.Summary) bool { return s.Backlog || s.State == m.Merged }
 
 // routeStart finds the open project that came from the same file, or names a new one.
 func (e *Engine) routeStart(ctx context.Context, who visitor, r m.StartProject) (route, error) {

@@ -6,6 +6,8 @@ const (
 	MaxReplyBytes   = 80_000
 	MaxTitleChars   = 500
 	MaxTextBytes    = 64_000
+	MaxCodeBytes    = 100
+	MaxPatternBytes = 1024 // of one of a task's files
 	MaxItems        = 1000 // in one bulk call, and in any list of one task
 	MaxTasks        = 200_000
 	MaxDepth        = 32

@@ -82,6 +82,23 @@ type Leave struct {
 // Left answers Leave.
 type Left struct{ Envelope }
 
+// Tell passes a text of at most MaxToldBytes to the other servers of a shared store, if there are any.
+// Delivery is not guaranteed. It needs no Caller.
+type Tell struct {
+	Read[Done]
+	Text string
+}
+
+// MaxToldBytes fits in a PostgreSQL notification.
+const MaxToldBytes = 6900
+
+// Hear waits for the next text that another server tells. It fails at once unless the store is shared.
+// Each text goes to one asker. It needs no Caller.
+type Hear struct{ Read[Heard] }
+
+// Heard answers Hear.
+type Heard struct{ Text string }
+
 // Backup copies the store to a new file at an absolute Path. Only a Local caller may.
 type Backup struct {
 	Read[StoreSize]

@@ -33,20 +33,3 @@ type CloseSession struct {
 	Read[Done]
 	Session
 }
-
-// Tell passes a text of at most MaxToldBytes to the other servers of a shared store, if there are any.
-// Delivery is not guaranteed. It needs no Caller.
-type Tell struct {
-	Read[Done]
-	Text string
-}
-
-// MaxToldBytes fits in a PostgreSQL notification.
-const MaxToldBytes = 6900
-
-// Hear waits for the next text that another server tells. It fails at once unless the store is shared.
-// Each text goes to one asker. It needs no Caller.
-type Hear struct{ Read[Heard] }
-
-// Heard answers Hear.
-type Heard struct{ Text string }

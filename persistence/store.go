@@ -94,7 +94,7 @@ type File interface {
 	Store
 	// Backup writes a consistent, synced copy that is itself a store. It never overwrites a file.
 	Backup(ctx context.Context, path string) error
-	// Compact gives free pages back to the file system. Calls wait meanwhile.
+	// Compact gives free pages back to the file system. Commits wait meanwhile.
 	Compact(ctx context.Context) error
 }
 

@@ -14,11 +14,7 @@ import (
 
 // Each check returns nil or a refusal, so cmp.Or gives the first refusal of several.
 
-const (
-	maxCodeBytes    = 100
-	maxPatternBytes = 1024
-	maxJSONDepth    = 100
-)
+const maxJSONDepth = 100
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
@@ -74,8 +70,8 @@ func checkChoice[T ~string](name string, value T, choices []T) error {
 
 func checkCode(code string) error {
 	switch {
-	case len(code) > maxCodeBytes:
-		return m.TooLarge.Errorf("The code %s is over %d bytes long. Shorten it.", quote(code), maxCodeBytes)
+	case len(code) > m.MaxCodeBytes:
+		return m.TooLarge.Errorf("The code %s is over %d bytes long. Shorten it.", quote(code), m.MaxCodeBytes)
 	case strings.ContainsFunc(code, unicode.IsControl), m.ProjectOf(fold(code)) != "":
 		return m.Invalid.Errorf("%s cannot be a code, which is one line and not an id. Choose another, or give it as id.", quote(code))
 	}
@@ -155,6 +151,6 @@ func checkFields(f *m.Fields) error {
 		checkTitle("agent", f.Agent), checkTitle("role", f.Role), checkTitle("model", f.Model), checkText("assignee", f.Assignee),
 		checkList("tags", f.Tags, m.MaxTextBytes), checkJSON("metadata", f.Metadata), checkText("doc_path", f.DocPath),
 		checkList("decision_refs", f.DecisionRefs, m.MaxTextBytes), checkList("issue_refs", f.IssueRefs, m.MaxTextBytes),
-		checkList("files", f.Files, maxPatternBytes), checkText("commit_id", f.CommitID), checkList("changed_files", f.ChangedFiles, m.MaxTextBytes),
+		checkList("files", f.Files, m.MaxPatternBytes), checkText("commit_id", f.CommitID), checkList("changed_files", f.ChangedFiles, m.MaxTextBytes),
 	)
 }

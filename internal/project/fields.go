@@ -152,11 +152,7 @@ func (p *Project) reviseLinks(r *revision, t *task, parent int, dependsOn []int)
 		r.note(parentField, p.task(t.Parent).Code)
 	}
 	if !slices.Equal(dependsOn, t.DependsOn) {
-		codes := make([]string, len(t.DependsOn))
-		for i, n := range t.DependsOn {
-			codes[i] = p.task(n).Code
-		}
-		r.note(dependenciesField, asText(codes))
+		r.note(dependenciesField, asText(mapped(t.DependsOn, func(n int) string { return p.task(n).Code })))
 	}
 	t.Parent, t.DependsOn = parent, dependsOn
 }

@@ -3,6 +3,7 @@ package project
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -132,6 +133,14 @@ func (p *Project) recount(t *task, by int) {
 	}
 }
 
+func (g *graph) countDay(at m.Time, created, completed int) {
+	date := at - at%m.Time(0).Add(24*time.Hour)
+	day := m.Day{Date: date, Created: g.days[date].Created + created, Completed: g.days[date].Completed + completed}
+	if g.days[date] = day; day == (m.Day{Date: date}) {
+		delete(g.days, date)
+	}
+}
+
 func oneIf(condition bool) int32 {
 	if condition {
 		return 1
@@ -239,20 +248,4 @@ func (p *Project) prerequisites(n int) []int {
 		}
 	}
 	return all
-}
-
-func itself[T any](value T) T { return value }
-
-// distinct keeps, in a new list, the first of the items that have the same key.
-func distinct[T any, K comparable](items []T, keyOf func(T) K) []T {
-	if len(items) < 2 {
-		return items
-	}
-	seen := make(map[K]bool, len(items))
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
-		k := keyOf(item)
-		repeated := seen[k]
-		seen[k] = true
-		return repeated
-	})
 }

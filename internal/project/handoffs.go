@@ -195,15 +195,3 @@ func (p *Project) listHandoffs(r m.ListHandoffs) (*m.HandoffList, error) {
 	}
 	return &m.HandoffList{Paging: m.Paging{Total: found.total, Offset: r.Offset}, Handoffs: mapped(found.page, p.handoffView)}, err
 }
-
-// pageOf pages through the rows that fit, newest first.
-func pageOf(page m.Page, rows int, fits func(n int) bool) (f found) {
-	for n := rows; n > 0; n-- {
-		if fits(n) {
-			if f.total++; f.total > page.Offset && len(f.page) < page.Size() {
-				f.page = append(f.page, n)
-			}
-		}
-	}
-	return f
-}

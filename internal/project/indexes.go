@@ -168,13 +168,6 @@ func (p *Project) consult(x *index, text string) (Meaning, error) {
 	return Meaning{}, &NeedsMeaning{Text: text, Learner: x.learner(), Search: x.library == nil, First: first}
 }
 
-// found is one page of row numbers.
-type found struct {
-	page        []int
-	total       int
-	keywordOnly string
-}
-
 func (p *Project) search(x *index, text string, page m.Page, allow func(uint32) bool) (found, error) {
 	meaning, err := p.consult(x, text)
 	if err != nil {

@@ -129,7 +129,7 @@ const labelsShown = 10
 // labels names the first of total tasks, with their statuses.
 func (p *Project) labels(tasks []int, total int) string {
 	var names []string
-	for _, n := range tasks[:min(len(tasks), labelsShown)] {
+	for _, n := range firstOf(tasks, labelsShown) {
 		names = append(names, fmt.Sprintf("%s [%s]", p.label(n), p.task(n).Status))
 	}
 	if total > len(names) {
@@ -137,6 +137,9 @@ func (p *Project) labels(tasks []int, total int) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// fold is the form in which names are compared.
+func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
 // quote keeps a user's text short and on one line.
 func quote(text string) string { return strconv.Quote(clip(text, 100)) }
@@ -152,9 +155,5 @@ func clip(text string, limit int) string {
 }
 
 func list[T ~string](words []T) string {
-	texts := make([]string, len(words))
-	for i, word := range words {
-		texts[i] = string(word)
-	}
-	return strings.Join(texts, ", ")
+	return strings.Join(mapped(words, func(word T) string { return string(word) }), ", ")
 }

@@ -36,12 +36,6 @@ func (in *importer) addHistory() error {
 	return nil
 }
 
-// latest sorts rows by a time, latest first, and keeps the first of them.
-func latest(rows []int, limit int, at func(n int) m.Time) []int {
-	slices.SortFunc(rows, func(a, b int) int { return cmp.Or(cmp.Compare(at(b), at(a)), cmp.Compare(b, a)) })
-	return slices.Clone(firstOf(rows, limit))
-}
-
 func (in *importer) addEntries(taskOf func(string) int) error {
 	if len(in.plan.Log) == 0 {
 		return nil

@@ -1,12 +1,6 @@
 package project
 
-import (
-	"iter"
-	"slices"
-	"strings"
-
-	"github.com/RoaringBitmap/roaring/v2"
-)
+import "slices"
 
 // A set is a few row numbers, in order.
 type set []int
@@ -25,136 +19,6 @@ func (s set) has(n int) bool {
 	return found
 }
 
-// sets holds no empty set.
-type sets[K comparable] map[K]set
-
-func (s sets[K]) include(key K, n int, in bool) {
-	members := s[key]
-	if members.include(n, in); len(members) == 0 {
-		delete(s, key)
-	} else {
-		s[key] = members
-	}
-}
-
-// A facet is a way to group tasks. Filters intersect facets, so a list costs little however many tasks there are.
-type facet uint8
-
-const (
-	statusFacet facet = iota
-	priorityFacet
-	readyFacet // by priority
-	phaseFacet
-	tagFacet
-	agentFacet
-	roleFacet     // by the role that the task was written for; "" has all that have one
-	assigneeFacet // "" has all that have one
-	issueFacet
-	holderFacet // by identity
-	staleFacet
-	strandedFacet
-	archivedFacet
-	childFacet // by the parent's number
-	facetCount
-)
-
-// facets holds, for each facet and value, the numbers of the tasks that have it.
-type facets [facetCount]map[string]*roaring.Bitmap
-
-var noTasks = roaring.New()
-
-// get returns a bitmap that the caller must not change.
-func (f *facets) get(kind facet, value string) *roaring.Bitmap {
-	if members := f[kind][value]; members != nil {
-		return members
-	}
-	return noTasks
-}
-
-func (f *facets) include(kind facet, value string, n int, in bool) {
-	members := f[kind][value]
-	switch {
-	case in && members == nil:
-		if f[kind] == nil {
-			f[kind] = map[string]*roaring.Bitmap{}
-		}
-		f[kind][value] = roaring.BitmapOf(uint32(n))
-	case in:
-		members.AddInt(n)
-	case members != nil:
-		members.Remove(uint32(n))
-		if members.IsEmpty() && kind > readyFacet { // the first few have a fixed range of values
-			delete(f[kind], value)
-		}
-	}
-}
-
-// move refiles a task under a text, in any case. No text is filed nowhere.
-func (f *facets) move(kind facet, n int, from, to string) {
-	if from == to {
-		return
-	}
-	if from != "" {
-		f.include(kind, fold(from), n, false)
-	}
-	if to != "" {
-		f.include(kind, fold(to), n, true)
-	}
-}
-
-func (f *facets) moveAll(kind facet, n int, from, to []string) {
-	if slices.Equal(from, to) {
-		return
-	}
-	for _, value := range from {
-		f.move(kind, n, value, "")
-	}
-	for _, value := range to {
-		f.move(kind, n, "", value)
-	}
-}
-
-func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
-
-// rank is the facet value of a priority; 0 has none.
-func rank(priority int) string {
-	return [...]string{"", "1", "2", "3", "4", "5"}[priority]
-}
-
-func each(tasks *roaring.Bitmap) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		tasks.Iterate(func(n uint32) bool { return yield(int(n)) })
-	}
-}
-
-func count(tasks *roaring.Bitmap) int { return int(tasks.GetCardinality()) }
-
-// slice appends to numbers the members at positions [from, to).
-func slice(numbers []int, tasks *roaring.Bitmap, from, to int) []int {
-	from, to = max(from, 0), min(to, count(tasks))
-	if from >= to {
-		return numbers
-	}
-	first, _ := tasks.Select(uint32(from))
-	members := tasks.Iterator()
-	members.AdvanceIfNeeded(first)
-	for range to - from {
-		numbers = append(numbers, int(members.Next()))
-	}
-	return numbers
-}
-
-// latestFirst puts n at the head of a copy of list, which it cuts to limit.
-func latestFirst(list []int, n, limit int) []int {
-	result := append(make([]int, 0, min(len(list)+1, limit)), n)
-	for _, other := range list {
-		if other != n && len(result) < limit {
-			result = append(result, other)
-		}
-	}
-	return result
-}
-
 // countIn goes through the smaller of the two.
 func (s set) countIn(others map[int]bool) (common int) {
 	if len(s) <= len(others) {
@@ -167,4 +31,16 @@ func (s set) countIn(others map[int]bool) (common int) {
 		common += int(oneIf(s.has(n)))
 	}
 	return common
+}
+
+// sets holds no empty set.
+type sets[K comparable] map[K]set
+
+func (s sets[K]) include(key K, n int, in bool) {
+	members := s[key]
+	if members.include(n, in); len(members) == 0 {
+		delete(s, key)
+	} else {
+		s[key] = members
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -125,14 +124,6 @@ func (p *Project) prd(m.GetPRD) (*m.PRD, error) {
 		reply.Text = *text
 	}
 	return reply, nil
-}
-
-func (g *graph) countDay(at m.Time, created, completed int) {
-	date := at - at%m.Time(0).Add(24*time.Hour)
-	day := m.Day{Date: date, Created: g.days[date].Created + created, Completed: g.days[date].Completed + completed}
-	if g.days[date] = day; day == (m.Day{Date: date}) {
-		delete(g.days, date)
-	}
 }
 
 func (p *Project) trend(m.GetTrend) (*m.Trend, error) {

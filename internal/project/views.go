@@ -8,13 +8,6 @@ import (
 
 var emptyObject = json.RawMessage("{}")
 
-func orEmpty[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
 // view shares its lists with the row, which is safe because rows never change.
 func (p *Project) view(n int) m.Task {
 	t, d := p.task(n), p.node(n)
@@ -55,25 +48,4 @@ func (p *Project) someOf(tasks []int, passes func(int) bool) (some m.Some) {
 		}
 	}
 	return some
-}
-
-// mapped never returns nil, so that a list is a list in JSON.
-func mapped[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-func firstOf[T any](items []T, limit int) []T { return items[:min(len(items), limit)] }
-
-// newestFirst returns the row numbers on a page of a list that counts down from total.
-func newestFirst(page m.Page, total int) []int {
-	from, to := page.Window(total)
-	numbers := make([]int, to-from)
-	for i := range numbers {
-		numbers[i] = total - from - i
-	}
-	return numbers
 }

@@ -102,7 +102,7 @@ func (p *Project) best(wish m.Wish, agent string) int {
 func (p *Project) whyNothing() (m.Verdict, string) {
 	if live := p.leases.live; len(live) > 0 {
 		var holders []string
-		for _, l := range live[:min(len(live), 5)] {
+		for _, l := range firstOf(live, 5) {
 			holders = append(holders, p.task(l.task).Claim.holder()+" holds "+p.label(l.task))
 		}
 		if more := len(live) - len(holders); more > 0 {

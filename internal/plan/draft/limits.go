@@ -12,12 +12,8 @@ import (
 	"taskhelix/messages"
 )
 
-const (
-	maxCodeBytes    = 100
-	maxPatternBytes = 1024
-	// MaxGoalBytes bounds Plan.Goal.
-	MaxGoalBytes = 1000
-)
+// MaxGoalBytes bounds Plan.Goal.
+const MaxGoalBytes = 1000
 
 var (
 	badCode = fault{messages.Invalid, "The code %s is over 100 bytes, is not one line, or looks like an id.",
@@ -72,7 +68,7 @@ func (d *Draft) separateCodes() {
 	for i := range slices.Backward(d.Tasks) {
 		task := &d.Tasks[i]
 		task.Code = strings.TrimSpace(task.Code)
-		if len(task.Code) > maxCodeBytes || strings.ContainsFunc(task.Code, unicode.IsControl) || messages.ProjectOf(strings.ToLower(task.Code)) != "" {
+		if len(task.Code) > messages.MaxCodeBytes || strings.ContainsFunc(task.Code, unicode.IsControl) || messages.ProjectOf(strings.ToLower(task.Code)) != "" {
 			d.report(task.Line, badCode, Quote(task.Code))
 			task.Code = ""
 		}
@@ -84,7 +80,7 @@ func (d *Draft) separateCodes() {
 		if task.Code == "" || first[strings.ToLower(task.Code)] == i {
 			continue
 		}
-		repeated, stem := task.Code, Clip(task.Code, maxCodeBytes-10)
+		repeated, stem := task.Code, Clip(task.Code, messages.MaxCodeBytes-10)
 		for taken := true; taken; _, taken = first[strings.ToLower(task.Code)] {
 			copies[strings.ToLower(stem)]++
 			task.Code = fmt.Sprintf("%s-%d", stem, copies[strings.ToLower(stem)]+1)
@@ -129,7 +125,7 @@ func (d *Draft) fit(position int) {
 	list("tags", &task.Tags, messages.MaxTextBytes)
 	list("decision_refs", &task.DecisionRefs, messages.MaxTextBytes)
 	list("issue_refs", &task.IssueRefs, messages.MaxTextBytes)
-	list("files", &task.Files, maxPatternBytes)
+	list("files", &task.Files, messages.MaxPatternBytes)
 	list("changed_files", &task.ChangedFiles, messages.MaxTextBytes)
 	task.DependsOn = firstItems(d, position, "dependencies", task.DependsOn)
 	task.Checklist = firstItems(d, position, "checklist items", task.Checklist)

@@ -155,11 +155,11 @@ func (a *budgetActor) apply(work *budgetWork) (*m.Budget, error) {
 func (a *budgetActor) set(caller m.Caller, total int64) error {
 	if caller.RequestID != "" {
 		key := project.ReceiptKey(caller)
-		values, err := a.reader(a.scope)([]string{key})
+		stored, err := a.receipt(key)
 		if err != nil {
 			return err
 		}
-		if first, err := project.Decode[budgetReceipt](values[0]); err == nil && first.ExpiresAt > a.now {
+		if first, err := project.Decode[budgetReceipt](stored); err == nil && first.ExpiresAt > a.now {
 			if first.Total != total {
 				return project.ErrRequestIDReused
 			}
@@ -171,6 +171,20 @@ func (a *budgetActor) set(caller m.Caller, total int64) error {
 	}
 	a.next, a.batch.Lazy = balanceOf(total), false
 	return nil
+}
+
+// receipt looks in the batch in hand too, since a repeat may come before the first call is committed.
+func (a *budgetActor) receipt(key string) ([]byte, error) {
+	for _, record := range a.batch.Records {
+		if record.Key == key {
+			return record.Value, nil
+		}
+	}
+	values, err := a.reader(a.scope)([]string{key})
+	if err != nil {
+		return nil, err
+	}
+	return values[0], nil
 }
 
 func (a *budgetActor) commit() error {

@@ -247,6 +247,23 @@ func (w *world) stall(project string) *stalling {
 	return store
 }
 
+func TestARepeatInTheSameBatchSetsABudgetOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		ci, operator := w.keyed(m.Key{Name: "ci"}), w.as("operator")
+		store := w.stall("budget/" + m.Hash("ci"))
+		setting := func(total int64) m.SetBudget { return m.SetBudget{KeyHash: ci.KeyHash, Total: total} }
+
+		begin(operator, setting(1)) // the rest queue behind its commit
+		begin(operator.retrying("set"), setting(10))
+		begin(ci, m.Charge{})
+		begin(operator.retrying("set"), setting(10))
+		reused := begin(operator.retrying("set"), setting(20))
+		close(store.until)
+		equal(w, m.Conflict.Is((<-reused).err), true)
+		equal(w, *must(ci, m.GetBudget{}), m.Budget{Key: "ci", Total: 10, Spent: 1, Remaining: 9})
+	})
+}
+
 func TestAPanicAnswersItsCallersAndTouchesNoOtherProject(t *testing.T) {
 	inWorld(t, func(w *world) {
 		ann := w.as("ann")

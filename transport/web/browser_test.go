@@ -250,3 +250,20 @@ func TestBrowserDragsByTouchAndGoesBack(t *testing.T) {
 	b.until(`!history.back()`)
 	b.until(`document.querySelector("#board") && !document.querySelector(".drawer")`)
 }
+
+func TestBrowserBringsAMatchIntoViewOnAPhone(t *testing.T) {
+	p := newRig(t).shop()
+	p.edit("builder", messages.Edit{ID: "T03", Fields: messages.Fields{Status: messages.Blocked}, Comment: "No writer."})
+	b := p.openTab()
+	b.do(chromedp.EmulateViewport(390, 800))
+	b.visit(p.path + "/tasks")
+	const inView = `(box => box.left >= 0 && box.right <= 390)(document.querySelector(%q).getBoundingClientRect())`
+	b.until(inView, p.card("T01"))
+	b.write("[name=q]", "manual")
+	b.until(inView, p.card("T03"))
+
+	b.write("[name=phase]", "unheard of")
+	b.sees(".empty", "No task matches")
+	b.click(".empty .button")
+	b.until(inView, p.card("T01"))
+}

@@ -22,16 +22,22 @@ function settle() {
   } else if (document.activeElement === document.body) {
     document.getElementById(focusedID)?.focus({ preventScroll: true });
   }
+  centre();
+}
 
-  // A graph or a narrow board opens on what matters most, and then stays where the person scrolls it.
+/** A graph or a narrow board opens on what matters most, and then stays where the person scrolls it. */
+function centre() {
   const query = new URLSearchParams(location.search);
-  const view = [location.pathname, query.get("focus"), query.get("size")].join();
-  if (view !== centred) {
-    const choices = [".node.chosen", ".node:is(.in_progress, .ready)", ".column:has(li)"].map((kind) => document.querySelector(kind));
-    const chosen = document.getElementById(location.hash.slice(1)) ?? choices.find(Boolean);
-    chosen?.scrollIntoView({ block: "center", inline: "center" });
-  }
+  const view = [location.pathname, ...["focus", "size", "q", "priority", "phase", "tag", "ready"].map((name) => query.get(name))].join();
+  if (view === centred) return;
   centred = view;
+  const choices = [".node.chosen", ".node:is(.in_progress, .ready)", ".column:has(li)"].map((kind) => document.querySelector(kind));
+  const chosen = document.getElementById(location.hash.slice(1)) ?? choices.find(Boolean);
+  // Only the frame scrolls: moving the page would take the search field out of view.
+  const frame = chosen?.closest("#board, #graph");
+  if (!chosen || !frame) return;
+  const [inner, outer] = [chosen.getBoundingClientRect(), frame.getBoundingClientRect()];
+  frame.scrollBy(inner.x - outer.x + (inner.width - outer.width) / 2, inner.y - outer.y + (inner.height - outer.height) / 2);
 }
 
 document.addEventListener("focusin", () => (focusedID = document.activeElement?.id ?? ""));

@@ -32,7 +32,7 @@ type Engine struct {
 	catalog  catalog
 	keys     keyring
 	feed     feed
-	teacher  teacher
+	teacher  *teacher
 	turns    turns
 	told     chan string // by other servers, until it is heard
 
@@ -66,7 +66,7 @@ func New(store persistence.Store, options Options) *Engine {
 	e.catalog = catalog{store: store, shared: e.shared != nil}
 	e.keys = keyring{store: store, shared: e.shared != nil}
 	e.feed = feed{epoch: randomLetters(8)}
-	e.teacher = teacher{model: options.Model, store: store, background: &e.background}
+	e.teacher = newTeacher(options.Model, store, &e.background)
 	e.commitSeconds.bounds = []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, 1, 5}
 	e.batchSize.bounds = []float64{1, 2, 4, 8, 16, 32, 64, 128, 256, 1024}
 	if e.shared != nil {

@@ -150,8 +150,9 @@ func TestSearchByMeaningKeepsItsVectors(t *testing.T) {
 
 		model := &topics{}
 		w.options.Model = model
-		for _, embedded := range []int32{3, 4} { // the query each time, the tasks once
+		for _, embedded := range []int32{3, 4} { // the query once a run, the tasks once
 			w.restart()
+			equal(w, w.listed(search), "A")
 			equal(w, w.listed(search), "A")
 			equal(w, model.embedded.Load(), embedded)
 		}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/x448/float16"
 
 	"taskhelix/internal/project"
@@ -32,6 +33,9 @@ const (
 	// Vectors are a cache, by text, in a scope beside the project's. Those of replaced texts expire.
 	vectorScope = "vectors/"
 	vectorLife  = 180 * 24 * time.Hour
+
+	// A query comes again with each page of a search, each report of a thread and each refresh of a board.
+	queriesKept = 1024
 )
 
 // The teacher gives indexes their vectors, in the background and outside every actor.
@@ -39,9 +43,15 @@ type teacher struct {
 	model      Model
 	store      persistence.Store
 	background *sync.WaitGroup
+	queries    *lru.Cache[string, search.Vector]
 
 	mu      sync.Mutex
 	lessons map[search.Learner]chan struct{} // closed when over
+}
+
+func newTeacher(model Model, store persistence.Store, background *sync.WaitGroup) *teacher {
+	queries, _ := lru.New[string, search.Vector](queriesKept) // fails only for a size below 1
+	return &teacher{model: model, store: store, background: background, queries: queries, lessons: map[search.Learner]chan struct{}{}}
 }
 
 // meaning embeds a query. Teaching its index goes on for as long as life.
@@ -52,9 +62,15 @@ func (t *teacher) meaning(ctx, life context.Context, id string, need *project.Ne
 	if err := t.model.Load(ctx, need.Search); err != nil {
 		return &project.Meaning{Missing: err.Error()}
 	}
-	vectors, err := t.model.Embed(ctx, []string{need.Text})
-	if err != nil {
-		return &project.Meaning{Missing: err.Error()}
+	key := id + t.vectorKey(need.Text) // by project, or a quick reply would tell what another had asked
+	vector, known := t.queries.Get(key)
+	if !known {
+		vectors, err := t.model.Embed(ctx, []string{need.Text})
+		if err != nil {
+			return &project.Meaning{Missing: err.Error()}
+		}
+		vector = vectors[0]
+		t.queries.Add(key, vector)
 	}
 	if unknown := need.Learner.Unembedded(); unknown > 0 {
 		over := t.teach(life, id, need.Learner)
@@ -66,7 +82,7 @@ func (t *teacher) meaning(ctx, life context.Context, id string, need *project.Ne
 			}
 		}
 	}
-	return &project.Meaning{Vector: vectors[0]}
+	return &project.Meaning{Vector: vector}
 }
 
 func (t *teacher) teach(ctx context.Context, id string, learner search.Learner) (over chan struct{}) {
@@ -75,9 +91,7 @@ func (t *teacher) teach(ctx context.Context, id string, learner search.Learner) 
 	if over = t.lessons[learner]; over != nil {
 		return over
 	}
-	if over = make(chan struct{}); t.lessons == nil {
-		t.lessons = map[search.Learner]chan struct{}{}
-	}
+	over = make(chan struct{})
 	t.lessons[learner] = over
 	t.background.Go(func() {
 		defer func() {

@@ -82,10 +82,6 @@ func BenchmarkCrowds(b *testing.B) {
 	}
 	fmt.Print("\n| Crowd | Cost |\n|---|---|\n")
 	server.Stop()
-	var began time.Time
-	if info, err := os.Stat(store.Path); err == nil {
-		report("stdio start-up on this store", "%.0f ms on %d MB", timed(func() { store.Stdio().Kill() }), info.Size()/1e6)
-	}
 	server.Restart()
 	list := timed(func() { client.Must("project_list", args{}) })
 	scrape := timed(func() { server.Metrics(rootKey) })
@@ -110,7 +106,7 @@ func BenchmarkCrowds(b *testing.B) {
 	before := cpu()
 	time.Sleep(10 * time.Second)
 	idle := cpu() - before
-	began = time.Now()
+	began := time.Now()
 	client.Must("task_complete", args{"task_id": first, "evidence": "Done."})
 	<-woken
 	took := time.Since(began)
@@ -124,4 +120,18 @@ func BenchmarkCrowds(b *testing.B) {
 		worst = max(worst, time.Since(began))
 	}
 	report("another project's slowest write while one of 100,000 tasks wakes", "%.0f ms", worst.Seconds()*1000)
+
+	size := func() int64 {
+		info, err := os.Stat(store.Path)
+		if err != nil {
+			b.Fatal(err)
+		}
+		return info.Size()
+	}
+	wordy := strings.Repeat("- [ ] A task\n  > "+newWords().sentences(100)+"\n", 200)
+	for size() < 1e9 {
+		client.Must("project_start", args{"prd_content": wordy})
+	}
+	server.Stop()
+	report("stdio start-up", "%.0f ms on a store of %d MB", timed(func() { store.Stdio().Kill() }), size()/1e6)
 }

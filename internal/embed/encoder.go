@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/edsrzf/mmap-go"
-	"github.com/viterin/vek/vek32"
+	"github.com/tphakala/simd/f32"
 )
 
 // An encoder is BERT with mean pooling. A matrix is a slice of its rows, end to end; a text has a row for each token.
@@ -52,7 +52,7 @@ func (e *encoder) embed(text string) (vector []float32, err error) {
 	x, q, k, v, y := row(*buffer, 0, size), row(*buffer, 1, size), row(*buffer, 2, size), row(*buffer, 3, size), row(*buffer, 4, size)
 	wide := (*buffer)[5*size:][:len(ids)*e.InnerWidth]
 	for i, id := range ids {
-		vek32.Add_Into(row(x, i, e.Width), row(e.words, id, e.Width), row(e.segments, 0, e.Width))
+		f32.Add(row(x, i, e.Width), row(e.words, id, e.Width), row(e.segments, 0, e.Width))
 	}
 	e.norm.addTo(x, e.positions[:size])
 	for _, l := range e.layers {
@@ -70,9 +70,9 @@ func (e *encoder) embed(text string) (vector []float32, err error) {
 	}
 	vector = make([]float32, e.Width)
 	for i := range ids {
-		vek32.Add_Inplace(vector, row(x, i, e.Width))
+		f32.Add(vector, vector, row(x, i, e.Width))
 	}
-	vek32.DivNumber_Inplace(vector, max(vek32.Norm(vector), 1e-12))
+	f32.Normalize(vector, vector)
 	return vector, nil
 }
 
@@ -89,23 +89,18 @@ func (e *encoder) attend(out, q, k, v []float32) {
 			}
 		}
 		for token := range tokens {
-			for other := range weights {
-				weights[other] = scale * vek32.Dot(of(q, token), of(k, other))
-			}
+			f32.DotProductStrided(weights, k[head*width:], of(q, token), tokens, width, e.Width)
+			f32.Scale(weights, weights, scale)
 			softmax(weights)
-			for i := range width {
-				of(out, token)[i] = vek32.Dot(weights, row(columns, i, tokens))
-			}
+			f32.DotProductStrided(of(out, token), columns, weights, width, tokens, tokens)
 		}
 	}
 }
 
 func softmax(x []float32) {
-	largest := vek32.Max(x)
-	for i := range x {
-		x[i] = float32(math.Exp(float64(x[i] - largest)))
-	}
-	vek32.DivNumber_Inplace(x, vek32.Sum(x))
+	f32.AddScalar(x, x, -f32.Max(x))
+	f32.ExpInPlace(x)
+	f32.Scale(x, x, 1/f32.Sum(x))
 }
 
 // The normal distribution is tabled between ±normalReach, since math.Erf would take a fifth of a text's time.
@@ -135,13 +130,12 @@ type layerNorm struct {
 
 // addTo adds y to x, and normalises each row of the sum.
 func (n layerNorm) addTo(x, y []float32) {
-	vek32.Add_Inplace(x, y)
+	f32.Add(x, x, y)
 	width := len(n.scale)
 	for i := range len(x) / width {
 		r := row(x, i, width)
-		vek32.SubNumber_Inplace(r, vek32.Mean(r))
-		vek32.DivNumber_Inplace(r, float32(math.Sqrt(float64(vek32.Dot(r, r)/float32(width)+n.epsilon))))
-		vek32.Mul_Inplace(r, n.scale)
-		vek32.Add_Inplace(r, n.shift)
+		f32.AddScalar(r, r, -f32.Mean(r))
+		f32.Scale(r, r, float32(1/math.Sqrt(float64(f32.SumOfSquares(r)/float32(width)+n.epsilon))))
+		f32.FMA(r, r, n.scale, n.shift)
 	}
 }

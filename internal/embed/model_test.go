@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/nlpodyssey/safetensors"
-	"github.com/viterin/vek/vek32"
+	"github.com/tphakala/simd/f32"
 )
 
 const tinyConfig = `{"model_type":"bert","hidden_act":"gelu","hidden_size":8,"intermediate_size":18,"num_attention_heads":2,
@@ -334,7 +334,7 @@ func TestEmbedIsRepeatableAndEndsWithClose(t *testing.T) {
 	m := opened(t, tinyFolder(t, 1))
 	texts := []string{"login", strings.Repeat("cafe ", 500), ""}
 	want := must(m.Embed(t.Context(), texts))
-	if near(want[0], want[1], 1e-3) || !near([]float32{vek32.Norm(want[0])}, []float32{1}, 1e-5) {
+	if near(want[0], want[1], 1e-3) || !near([]float32{f32.SumOfSquares(want[0])}, []float32{1}, 1e-5) {
 		t.Fatalf("want distinct unit vectors, got %v", want)
 	}
 	var callers, started sync.WaitGroup
@@ -385,16 +385,19 @@ func TestTruncatedWeightsAreAnErrorNotACrash(t *testing.T) {
 	}
 }
 
-func TestBothDenseKernelsAgree(t *testing.T) {
+func TestDenseLayersOfAnyShape(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 50 {
-		tokens, width, outputs := 1+random.IntN(5), 1+random.IntN(40), 1+random.IntN(13)
+		tokens, width, outputs := 1+random.IntN(5), 1+random.IntN(2000), 1+random.IntN(40)
 		d, in := dense{randomFloats(random, outputs*width), randomFloats(random, outputs)}, randomFloats(random, tokens*width)
-		byRows, byBlocks := make([]float32, tokens*outputs), make([]float32, tokens*outputs)
-		d.applyByRows(byRows, in, 0)
-		d.applyByBlocks(byBlocks, in)
-		if !near(byRows, byBlocks, 1e-4) {
-			t.Fatalf("%d×%d×%d: %v and %v", tokens, width, outputs, byRows, byBlocks)
+		got, want := make([]float32, tokens*outputs), slices.Repeat(d.biases, tokens)
+		for i := range want {
+			for j, weight := range row(d.weights, i%outputs, width) {
+				want[i] += weight * in[i/outputs*width+j]
+			}
+		}
+		if d.apply(got, in); !near(got, want, 1e-3) {
+			t.Fatalf("%d×%d×%d: %v, want %v", tokens, width, outputs, got, want)
 		}
 	}
 }

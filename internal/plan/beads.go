@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
@@ -114,7 +115,7 @@ func keepMemory(d *draft.Draft, r *record) {
 	case len(content) > messages.MaxTextBytes:
 		d.Warn(r.line, "This memory is over 64 KB. It was cut; the whole text stays in the PRD.")
 	}
-	d.Memories = append(d.Memories, messages.Memory{Type: messages.CodeFact, Title: title, Content: draft.Clip(content, messages.MaxTextBytes)})
+	d.Memories = append(d.Memories, messages.Memory{Type: messages.CodeFact, Title: title, Content: clip.Bytes(content, messages.MaxTextBytes)})
 }
 
 // takeEdges leaves the links that do not bear on readiness for the metadata.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/internal/plan/markdown"
 	"taskhelix/messages"
@@ -175,7 +176,7 @@ func readChecklist(r *row, cell string) error {
 	r.Checklist = nil
 	for text := range strings.Lines(cell) {
 		text = strings.TrimPrefix(strings.TrimSpace(text), "- ")
-		box := strings.ToLower(draft.Clip(text, len("[ ]")))
+		box := strings.ToLower(clip.Bytes(text, len("[ ]")))
 		if box == "[ ]" || box == "[x]" {
 			text = strings.TrimSpace(text[len(box):])
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/internal/plan/markdown"
 	"taskhelix/messages"
@@ -36,7 +37,7 @@ func newCSVReader(text string, separator rune) *csv.Reader {
 // findLayout takes the first line with the most columns of ours, in whichever way it splits.
 func findLayout(text string) (best layout) {
 	number, start := 0, 0
-	for line := range strings.Lines(draft.Clip(text, headBytes)) {
+	for line := range strings.Lines(clip.Bytes(text, headBytes)) {
 		for _, separator := range ",;\t|" {
 			if separator != ',' && !strings.ContainsRune(line, separator) {
 				continue
@@ -61,7 +62,7 @@ func findLayout(text string) (best layout) {
 
 // isCSV tells a header from a line of prose that happens to list some fields.
 func isCSV(text string) bool {
-	head := unixLines(draft.Clip(text, headBytes))
+	head := unixLines(clip.Bytes(text, headBytes))
 	if strings.HasPrefix(head, "<!--") {
 		return false
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/internal/plan/markdown"
 	"taskhelix/messages"
@@ -29,7 +30,7 @@ func newHeader(names []string) header {
 	h := header{names: make([]string, len(names)), columns: make([]*column, len(names)), at: map[string]int{}, id: -1}
 	cells := map[string]int{}
 	for i, name := range slices.Backward(names) {
-		h.names[i] = draft.Clip(strings.TrimSpace(name), maxHeaderBytes)
+		h.names[i] = clip.Bytes(strings.TrimSpace(name), maxHeaderBytes)
 		word := draft.Word(h.names[i])
 		if h.names[i] == "#" {
 			word = "id"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
@@ -54,13 +55,13 @@ func readTaskMaster(d *draft.Draft, text string) error {
 	}
 	main := tags[max(slices.IndexFunc(tags, func(t *tag) bool { return t.name == defaultTag }), 0)]
 	d.Name = main.about.peek("projectname").text()
-	d.Goal = draft.Clip(main.about.peek("description").text(), draft.MaxGoalBytes)
+	d.Goal = clip.Bytes(main.about.peek("description").text(), draft.MaxGoalBytes)
 	for _, t := range tags {
 		if len(tags) > 1 {
 			t.phase = draft.Shorten(t.name)
 		}
 		if len(tags) > 1 && t.name != defaultTag {
-			t.prefix = draft.Clip(t.name, 60) + "/"
+			t.prefix = clip.Bytes(t.name, 60) + "/"
 		}
 		t.byID = map[string]int{}
 		if err := t.add(t.tasks, 0, "", 1); err != nil {
@@ -108,7 +109,7 @@ func (t *tag) add(list value, parent int, parentID string, depth int) error {
 		r := v.record()
 		id := r.take("id").text()
 		if parentID != "" && id != "" && !strings.HasPrefix(id, parentID+".") {
-			id = draft.Clip(parentID, 200) + "." + id
+			id = clip.Bytes(parentID, 200) + "." + id
 		}
 		task := messages.PlanTask{Parent: parent, Line: r.line}
 		if id != "" {
@@ -141,7 +142,7 @@ func (t *tag) add(list value, parent int, parentID string, depth int) error {
 		}
 		t.byID[id] = cmp.Or(t.byID[id], position)
 		for on := range dependencies.elements() {
-			t.needs = append(t.needs, need{position, draft.Clip(parentID, 200), on})
+			t.needs = append(t.needs, need{position, clip.Bytes(parentID, 200), on})
 		}
 		if err := t.add(subtasks, position, id, depth+1); err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"taskhelix/internal/plan/draft"
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -20,7 +20,7 @@ type value struct {
 
 var jsonStart = regexp.MustCompile(`^(?:\s|//[^\n]*\n|/\*[^*]*\*/|<{7}[^\n]*\n)*(?:\[\s*)?\{\s*(?:["'}]|//|/\*|\w+\s*:)|^\s*\[\s*\]\s*$`)
 
-func isJSON(text string) bool { return jsonStart.MatchString(draft.Clip(text, 4096)) }
+func isJSON(text string) bool { return jsonStart.MatchString(clip.Bytes(text, 4096)) }
 
 // jsonFormat tells JSON formats apart by the keys of the first object.
 func jsonFormat(text string) string {

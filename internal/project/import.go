@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"taskhelix/internal/clip"
 	m "taskhelix/messages"
 )
 
@@ -107,7 +108,7 @@ func (p *Project) describe(r *m.StartProject, merging bool) {
 		}
 	}
 	if !a.Backlog {
-		a.Name = cmp.Or(r.Name, a.Name, clip(plan.Name, 4*m.MaxTitleChars), "Untitled plan")
+		a.Name = cmp.Or(r.Name, a.Name, clip.Marked(plan.Name, 4*m.MaxTitleChars), "Untitled plan")
 	}
 	if !merging {
 		a.CreatedAt = cmp.Or(plan.CreatedAt, a.CreatedAt)

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
+	"taskhelix/internal/clip"
 	m "taskhelix/messages"
 )
 
@@ -142,17 +142,7 @@ func (p *Project) labels(tasks []int, total int) string {
 func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
 // quote keeps a user's text short and on one line.
-func quote(text string) string { return strconv.Quote(clip(text, 100)) }
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit] + "…"
-}
+func quote(text string) string { return strconv.Quote(clip.Marked(text, 100)) }
 
 func list[T ~string](words []T) string {
 	return strings.Join(mapped(words, func(word T) string { return string(word) }), ", ")

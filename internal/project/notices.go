@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"taskhelix/internal/clip"
 	m "taskhelix/messages"
 )
 
@@ -19,7 +20,7 @@ const (
 
 func noticeRow(number int) int { return (number-1)%noticesKept + 1 }
 
-func excerpt(text string) string { return strconv.Quote(clip(text, 500)) }
+func excerpt(text string) string { return strconv.Quote(clip.Marked(text, 500)) }
 
 func (p *Project) notify(n notice) {
 	n.At, n.Author = p.now, identityOf(p.call.Caller)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/search"
 )
 
@@ -74,7 +75,7 @@ func (l *Library) Put(n Note) {
 	l.puts++
 	note := &shelved{Note: n, order: l.puts}
 	l.notes[n.Key] = note
-	context := []string{search.Clip(n.Title, titleBytes)}
+	context := []string{clip.Bytes(n.Title, titleBytes)}
 	for at, text := range passages(n.Text) {
 		id := uint32(len(l.passages))
 		if last := len(l.free) - 1; last >= 0 {

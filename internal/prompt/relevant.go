@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/search"
 )
 
@@ -24,7 +25,7 @@ func (in *Input) findings() []finding {
 	topic, near := search.Topic{Text: in.Intent, Vector: in.Vector}, map[string]bool{}
 	if b := in.Brief; b != nil {
 		topic.Text = b.Task.Title + "\n" + in.Intent
-		topic.Detail = search.Clip(strings.Join(b.Task.Files, " "), 300) + "\n" + b.Task.Description
+		topic.Detail = clip.Bytes(strings.Join(b.Task.Files, " "), 300) + "\n" + b.Task.Description
 		near[b.Task.ID] = true
 		for _, d := range b.Dependencies {
 			near[d.Task.ID] = true

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"taskhelix/internal/search"
+	"taskhelix/internal/clip"
 )
 
 // maxSentenceBytes splits a run-on text, so that any part of it can be quoted.
@@ -34,7 +34,7 @@ func isWordly(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 func withoutMarks(text string) string {
 	for {
 		text = strings.TrimLeftFunc(text, unicode.IsSpace)
-		space := strings.IndexAny(search.Clip(text, 8), " \t")
+		space := strings.IndexAny(clip.Bytes(text, 8), " \t")
 		if space < 0 {
 			return text
 		}
@@ -51,7 +51,7 @@ var abbreviations = []string{"e.g.", "i.e.", " vs.", " cf.", "approx."}
 
 // sentenceEnd returns the length of the text's first sentence.
 func sentenceEnd(text string) int {
-	window := search.Clip(text, maxSentenceBytes)
+	window := clip.Bytes(text, maxSentenceBytes)
 	for i, r := range window {
 		end := i + utf8.RuneLen(r)
 		switch r {
@@ -59,7 +59,7 @@ func sentenceEnd(text string) int {
 			return end
 		case '\n': // unless the line was only wrapped
 			const shortestWrapped = 40
-			if next, _ := utf8.DecodeRuneInString(strings.TrimLeft(search.Clip(text[end:], 16), " ")); i < shortestWrapped || !unicode.IsLower(next) {
+			if next, _ := utf8.DecodeRuneInString(strings.TrimLeft(clip.Bytes(text[end:], 16), " ")); i < shortestWrapped || !unicode.IsLower(next) {
 				return end
 			}
 		case '.', '!', '?':

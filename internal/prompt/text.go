@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"taskhelix/internal/search"
+	"taskhelix/internal/clip"
 )
 
 const (
@@ -31,7 +31,7 @@ func tidy(text string) string {
 // oneLine puts a user's text on one line of at most limit bytes. It is safe after any words of ours.
 func oneLine(text string, limit int) string {
 	if len(text)/4 > limit {
-		text = search.Clip(text, 4*limit) + ellipsis
+		text = clip.Bytes(text, 4*limit) + ellipsis
 	}
 	text = tidy(text)
 	if strings.ContainsAny(text, "\n\t") || strings.Contains(text, "  ") {
@@ -48,7 +48,7 @@ func shorten(text string, limit int) string {
 	if limit < len(ellipsis) {
 		return ""
 	}
-	text = search.Clip(text, limit-len(ellipsis))
+	text = clip.Bytes(text, limit-len(ellipsis))
 	if space := strings.LastIndexAny(text, " \n"); space > 0 && space > len(text)-20 {
 		text = text[:space]
 	}

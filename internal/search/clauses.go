@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"taskhelix/internal/clip"
 )
 
 const (
@@ -38,7 +40,7 @@ type parsed struct {
 // parse reads a query, of whose words the first few may be prefixes or typos.
 func (ix *Index) parse(text string, guessed int) (p parsed) {
 	var stops []clause
-	for chunk := range strings.FieldsSeq(Clip(text, maxQueryBytes)) {
+	for chunk := range strings.FieldsSeq(clip.Bytes(text, maxQueryBytes)) {
 		first := len(p.clauses) // where the parts of the compound being read begin
 		eachWord(chunk, func(text string, kind wordKind) {
 			switch {

@@ -5,7 +5,8 @@ package search
 import (
 	"slices"
 	"sync"
-	"unicode/utf8"
+
+	"taskhelix/internal/clip"
 )
 
 // maxDocumentBytes bounds the work of one Put. Past it, the oldest comments are not searched.
@@ -108,7 +109,7 @@ var (
 func (ix *Index) tally(d Document) []*word {
 	words, room := ix.scratch[:0], maxDocumentBytes
 	count := func(text string, f field) {
-		text = Clip(text, room)
+		text = clip.Bytes(text, room)
 		room -= len(text)
 		weight := f.weight
 		if f.usualBytes > 0 {
@@ -189,16 +190,4 @@ func (t *term) drop(id uint32) {
 // grown pads a list with zero values to at least this length.
 func grown[T any](list []T, length int) []T {
 	return append(list, make([]T, max(length-len(list), 0))...)
-}
-
-// Clip returns the text's first bytes, up to the limit and never splitting a character.
-func Clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	limit = max(limit, 0)
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit]
 }

@@ -3,6 +3,8 @@ package search
 import (
 	"slices"
 	"strings"
+
+	"taskhelix/internal/clip"
 )
 
 // embeddedBytes is how much of a document its vector stands for: a subject shows early.
@@ -21,8 +23,8 @@ type Learner interface {
 func (e *entry) needsVector() bool { return e.present && !e.embedded }
 
 func (e *entry) text() string {
-	title := Clip(e.title, embeddedBytes)
-	return strings.TrimSpace(title + "\n" + Clip(e.body, embeddedBytes-len(title)))
+	title := clip.Bytes(e.title, embeddedBytes)
+	return strings.TrimSpace(title + "\n" + clip.Bytes(e.body, embeddedBytes-len(title)))
 }
 
 func (ix *Index) awaitVector(id uint32) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"taskhelix/internal/clip"
 )
 
 // A Query asks for one page of documents.
@@ -131,7 +133,7 @@ func (s *searching) rank(score *score) float32 {
 
 // findCodes notes the documents whose code is the query, or a word of it that could only be a code.
 func (s *searching) findCodes(text string) {
-	text = strings.TrimSpace(Clip(text, maxQueryBytes))
+	text = strings.TrimSpace(clip.Bytes(text, maxQueryBytes))
 	if s.findCode(text); len(s.coded) > 0 {
 		return
 	}

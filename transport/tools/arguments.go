@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -38,7 +39,7 @@ func (a *arguments) read(accepted *paramSet, object gjson.Result) (err error) {
 		return nil
 	}
 	if !object.IsObject() {
-		return messages.Invalid.Errorf("Expected an object, but got %s. Give one with some of: %s.", clip(object.Raw, shortText), accepted.listedNames())
+		return messages.Invalid.Errorf("Expected an object, but got %s. Give one with some of: %s.", clip.Marked(object.Raw, shortText), accepted.listedNames())
 	}
 	object.ForEach(func(key, value gjson.Result) bool {
 		p := accepted.byName[key.Str]
@@ -46,7 +47,7 @@ func (a *arguments) read(accepted *paramSet, object gjson.Result) (err error) {
 		case p != nil:
 			err = a.accept(p, value)
 		case !isEmpty(value):
-			err = messages.Invalid.Errorf("Unknown argument %q. Use only: %s.", clip(key.Str, shortText), accepted.listedNames())
+			err = messages.Invalid.Errorf("Unknown argument %q. Use only: %s.", clip.Marked(key.Str, shortText), accepted.listedNames())
 		}
 		return err == nil
 	})
@@ -70,7 +71,7 @@ func (a *arguments) accept(p *param, value gjson.Result) error {
 	case earlier == nil:
 		a.given = append(a.given, arg)
 	case earlier.raw != arg.raw:
-		return messages.Invalid.Errorf("%s is given twice, as %s and as %s. Give it once.", p.name, clip(earlier.raw, shortText), clip(arg.raw, shortText))
+		return messages.Invalid.Errorf("%s is given twice, as %s and as %s. Give it once.", p.name, clip.Marked(earlier.raw, shortText), clip.Marked(arg.raw, shortText))
 	}
 	return nil
 }
@@ -138,7 +139,7 @@ func (arg *argument) convertList(p *param, list gjson.Result) (given bool, err e
 }
 
 func mistyped(p *param, value gjson.Result, want string) error {
-	return messages.Invalid.Errorf("%s is %s. Give %s, or leave it out.", p.name, clip(value.Raw, shortText), want)
+	return messages.Invalid.Errorf("%s is %s. Give %s, or leave it out.", p.name, clip.Marked(value.Raw, shortText), want)
 }
 
 // isEmpty reports whether a value means "not given".

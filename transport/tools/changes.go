@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -74,7 +75,7 @@ func (r *reply) changes(changes []messages.Change) {
 			r.optional("; changed ", strings.Join(change.Changed, ", "), "")
 		}
 		if r.add(")"); len(changes) <= mostTitled {
-			r.add(" ", clip(change.Task.Title, 200))
+			r.add(" ", clip.Marked(change.Task.Title, 200))
 		}
 		r.line()
 	})

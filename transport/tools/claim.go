@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -68,7 +69,7 @@ func (r *reply) held(claim *messages.Claim) {
 	r.optional(" (", claim.Role, ")")
 	r.add(" holds ", claim.TaskID, " (", claim.TaskCode, ")")
 	r.lease(claim.ExpiresAt, claim.Stale)
-	r.optional(", reserving ", clip(strings.Join(claim.Files, ", "), 200), "")
+	r.optional(", reserving ", clip.Marked(strings.Join(claim.Files, ", "), 200), "")
 	r.line(": ", claim.Title)
 }
 

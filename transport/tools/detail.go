@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -46,7 +47,7 @@ func (c *call) showTasks(tasks []string, several bool) error {
 		})
 	}
 	if shown < len(tasks) {
-		next := clip(tasks[shown], shortText)
+		next := clip.Marked(tasks[shown], shortText)
 		if shown < len(all) {
 			next = all[shown].ID
 		}
@@ -60,7 +61,7 @@ func (c *call) showField(detail *messages.Detail, field string) error {
 	value := gjson.ParseBytes(marshal(detail))
 	for step := range strings.SplitSeq(field, ".") {
 		if value = value.Get(gjson.Escape(step)); !value.Exists() {
-			return messages.NotFound.Errorf(`The task has no field %q. Name one from its JSON, such as "description", "metadata" or "comments.0.comment".`, clip(field, shortText))
+			return messages.NotFound.Errorf(`The task has no field %q. Name one from its JSON, such as "description", "metadata" or "comments.0.comment".`, clip.Marked(field, shortText))
 		}
 	}
 	part := c.readOn(value.String(), "from")
@@ -113,7 +114,7 @@ func (r *reply) detail(d *fitted) {
 		r.line()
 	}
 	if id, summary := d.Coordination.PendingHandoffID, d.Coordination.PendingHandoffSummary; id != nil && summary != nil {
-		r.line("Pending handoff: ", *id, ": ", clip(*summary, 300))
+		r.line("Pending handoff: ", *id, ": ", clip.Marked(*summary, 300))
 	}
 	r.field("May move to", strings.Join(asStrings(d.Moves), ", "))
 	r.add("Created: ", d.CreatedAt.String(), "; updated ", d.UpdatedAt.String())
@@ -193,7 +194,7 @@ func (r *reply) comment(c *messages.Comment) {
 	}
 	for _, field := range slices.Sorted(maps.Keys(c.Replaced)) {
 		if old := c.Replaced[field]; old != "" {
-			r.line("    ", field, " was: ", clip(old, 300))
+			r.line("    ", field, " was: ", clip.Marked(old, 300))
 		}
 	}
 }

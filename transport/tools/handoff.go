@@ -3,6 +3,7 @@ package tools
 import (
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -113,7 +114,7 @@ var handoffRead = &Tool{
 		default:
 			c.paged("Handoffs", list.Paging, len(list.Handoffs), func(i int) {
 				c.handoffHeading(&list.Handoffs[i])
-				c.line(": ", clip(list.Handoffs[i].Summary, 300))
+				c.line(": ", clip.Marked(list.Handoffs[i].Summary, 300))
 			})
 		}
 		return nil

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -104,7 +105,7 @@ func (r *reply) shrunk() string {
 		for name, value := range object {
 			object[name] = shrink(value, size, size/8, name, cut)
 		}
-		object["truncated"] = r.cutNote(clip(strings.Join(slices.Sorted(maps.Keys(cut)), ", "), 500))
+		object["truncated"] = r.cutNote(clip.Marked(strings.Join(slices.Sorted(maps.Keys(cut)), ", "), 500))
 		if encoded := marshal(object); len(encoded) <= messages.MaxReplyBytes {
 			return string(encoded)
 		}
@@ -118,12 +119,12 @@ func shrink(value any, size, depth int, path string, cut map[string]bool) any {
 		cut[path] = true
 		return nil
 	}
-	inner := func(step string) string { return clip(path+"."+step, shortText) }
+	inner := func(step string) string { return clip.Marked(path+"."+step, shortText) }
 	switch v := value.(type) {
 	case string:
 		if len(v) > size {
 			cut[path] = true
-			return clip(v, size)
+			return clip.Marked(v, size)
 		}
 	case json.Number:
 		if len(v) > size {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -76,7 +77,7 @@ var memoryRead = &Tool{
 		default:
 			c.paged("Memories", list.Paging, len(list.Memories), func(i int) {
 				c.memoryHeading(&list.Memories[i])
-				c.line("    ", clip(list.Memories[i].Content, 300))
+				c.line("    ", clip.Marked(list.Memories[i].Content, 300))
 			})
 		}
 		return nil

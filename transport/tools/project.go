@@ -3,6 +3,7 @@ package tools
 import (
 	"strconv"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -80,7 +81,7 @@ func (r *reply) status(s *messages.ProjectStatus) {
 			if thread.Done {
 				state = "done"
 			}
-			r.line("- ", thread.ID, " (", thread.Agent, ", ", state, "): ", clip(thread.Intent, 200))
+			r.line("- ", thread.ID, " (", thread.Agent, ", ", state, "): ", clip.Marked(thread.Intent, 200))
 		}
 	}
 	if s.Summary.State != messages.Merged && !s.Summary.Backlog && counts.Open()+counts.Failed == 0 {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -105,7 +106,7 @@ func (c *call) listTasks() error {
 	if len(list.OpenProjects) > 0 {
 		c.line("Open PRD projects in this repository (give one as project_id to see its tasks):")
 		for _, project := range list.OpenProjects {
-			c.line("- ", project.ID, ": ", clip(project.Name, 200))
+			c.line("- ", project.ID, ": ", clip.Marked(project.Name, 200))
 		}
 	}
 	return nil
@@ -113,7 +114,7 @@ func (c *call) listTasks() error {
 
 func (r *reply) row(t *messages.Task) {
 	r.add("[", string(t.Status), "] ", t.ID, ": ", t.Title, " (", t.Code, ", priority ", strconv.Itoa(t.Priority))
-	r.optional(", phase ", clip(t.Phase, shortText), "")
+	r.optional(", phase ", clip.Marked(t.Phase, shortText), "")
 	r.optional(", for ", t.Assignee, "")
 	if t.Status == messages.InProgress {
 		r.optional(", held by ", t.Agent, "")

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -39,7 +40,7 @@ func (r *reply) note(sentence string) { r.notes = append(r.notes, sentence) }
 // add continues the line.
 func (r *reply) add(parts ...string) {
 	for _, part := range parts {
-		r.out = append(r.out, strings.Map(flatten, clip(part, longestPart))...)
+		r.out = append(r.out, strings.Map(flatten, clip.Marked(part, longestPart))...)
 	}
 }
 
@@ -162,7 +163,7 @@ func (r *reply) project(p messages.ProjectRef) {
 		r.add(p.ID, " (backlog of ", p.Repo, ")")
 		return
 	}
-	r.add(p.ID, " (", clip(p.Name, 200))
+	r.add(p.ID, " (", clip.Marked(p.Name, 200))
 	r.optional(", in ", p.Repo, "")
 	r.add(")")
 }
@@ -179,7 +180,7 @@ func (r *reply) finishText() string {
 	text := strings.TrimSuffix(whole.String(), "\n")
 	if len(text) > messages.MaxReplyBytes {
 		ending := "\n" + r.cutNote("the end")
-		return clip(text, messages.MaxReplyBytes-len(ending)) + ending
+		return clip.Marked(text, messages.MaxReplyBytes-len(ending)) + ending
 	}
 	return text
 }
@@ -192,35 +193,18 @@ func lowBudget(budget *messages.Budget) string {
 	return fmt.Sprintf("This key's budget is low: %d of %d calls left. Finish or release your task, and ask the operator to raise it with budget_set.", budget.Remaining, budget.Total)
 }
 
-// clip cuts a text to at most size bytes, and marks the cut.
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return text[:runeStart(text, size-len("…"))] + "…"
-}
-
-// runeStart returns the start of the character that a position is in.
-func runeStart(text string, at int) int {
-	at = min(max(at, 0), len(text))
-	for at > 0 && at < len(text) && !utf8.RuneStart(text[at]) {
-		at--
-	}
-	return at
-}
-
 // readOn returns as much of a long text as fits a reply, from the byte that an argument names,
 // and tells the caller how to get the rest.
 func (c *call) readOn(text, argument string) string {
 	const room = roomForBody - 4000 // the record's other fields
-	from := runeStart(text, c.number(argument))
-	part := text[from:runeStart(text, from+room)]
+	from := len(clip.Bytes(text, c.number(argument)))
+	part := clip.Bytes(text[from:], room)
 	for c.json {
 		size := len(quote(part))
 		if size <= room {
 			break
 		}
-		part = part[:runeStart(part, len(part)*(room-100)/size)]
+		part = clip.Bytes(part, len(part)*(room-100)/size)
 	}
 	if next := from + len(part); next < len(text) {
 		c.note(fmt.Sprintf("This is bytes %d to %d of %d. For the rest, repeat with %s: %d.", from, next, len(text), argument, next))

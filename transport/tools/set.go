@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -92,7 +93,7 @@ type Result struct {
 // Refusal is the Result that reports an error.
 func Refusal(err error) Result {
 	refusal := messages.AsError(err)
-	return Result{Text: clip(strings.ToValidUTF8(refusal.Error(), "\uFFFD"), roomForBody), IsError: true, Code: refusal.Code}
+	return Result{Text: clip.Marked(strings.ToValidUTF8(refusal.Error(), "\uFFFD"), roomForBody), IsError: true, Code: refusal.Code}
 }
 
 // ErrRequestTooLarge refuses a request of more than messages.MaxRequestBytes.
@@ -103,7 +104,7 @@ func (s *Set) Call(ctx context.Context, caller messages.Caller, name string, arg
 	tool := byName[name]
 	switch {
 	case tool == nil:
-		return Refusal(messages.NotFound.Errorf("There is no tool %q. Use one of: %s.", clip(name, shortText), strings.Join(names(table), ", ")))
+		return Refusal(messages.NotFound.Errorf("There is no tool %q. Use one of: %s.", clip.Marked(name, shortText), strings.Join(names(table), ", ")))
 	case len(arguments) > messages.MaxRequestBytes:
 		return Refusal(ErrRequestTooLarge)
 	case len(arguments) > 0 && !json.Valid(arguments):

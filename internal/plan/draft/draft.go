@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -164,7 +165,7 @@ func at(line int) string {
 type Quote string
 
 func (q Quote) String() string {
-	text := Clip(string(q), 80)
+	text := clip.Bytes(string(q), 80)
 	if len(text) < len(q) {
 		text += "…"
 	}

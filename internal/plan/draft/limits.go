@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
+	"taskhelix/internal/clip"
 	"taskhelix/messages"
 )
 
@@ -27,17 +27,6 @@ var (
 	badMetadata = fault{messages.Invalid, "The metadata of %s is not a JSON object.",
 		`Write it as {"key": "value"}.`, `It was put under the key "value".`}
 )
-
-// Clip cuts text to at most this many bytes, between characters.
-func Clip(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-	for bytes > 0 && !utf8.RuneStart(text[bytes]) {
-		bytes--
-	}
-	return text[:bytes]
-}
 
 // Shorten cuts text to the length of a title.
 func Shorten(text string) string {
@@ -80,7 +69,7 @@ func (d *Draft) separateCodes() {
 		if task.Code == "" || first[strings.ToLower(task.Code)] == i {
 			continue
 		}
-		repeated, stem := task.Code, Clip(task.Code, messages.MaxCodeBytes-10)
+		repeated, stem := task.Code, clip.Bytes(task.Code, messages.MaxCodeBytes-10)
 		for taken := true; taken; _, taken = first[strings.ToLower(task.Code)] {
 			copies[strings.ToLower(stem)]++
 			task.Code = fmt.Sprintf("%s-%d", stem, copies[strings.ToLower(stem)]+1)
@@ -106,12 +95,12 @@ func (d *Draft) fit(position int) {
 			*text = to
 		}
 	}
-	text := func(name string, text *string) { cut(name, text, Clip(*text, messages.MaxTextBytes)) }
+	text := func(name string, text *string) { cut(name, text, clip.Bytes(*text, messages.MaxTextBytes)) }
 	word := func(name string, text *string) { cut(name, text, Shorten(*text)) }
 	list := func(name string, list *[]string, itemBytes int) {
 		*list = firstItems(d, position, name, *list)
 		for i, item := range *list {
-			cut("text in the "+name, &(*list)[i], Clip(item, itemBytes))
+			cut("text in the "+name, &(*list)[i], clip.Bytes(item, itemBytes))
 		}
 	}
 	text("description", &task.Description)

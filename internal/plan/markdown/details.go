@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
@@ -77,7 +78,7 @@ const minWrappedTitle = 40
 func (o *outline) wraps(l *line, title string) bool {
 	first, _ := utf8.DecodeRuneInString(l.text)
 	return !o.Strict && l.kind == prose && len(title) >= minWrappedTitle && len(title)+len(l.text) < messages.MaxTitleChars &&
-		(unicode.IsLower(first) || first == '`' || first == '(') && !strings.Contains(draft.Clip(l.text, 24), ":") && !strings.HasSuffix(title, ".")
+		(unicode.IsLower(first) || first == '`' || first == '(') && !strings.Contains(clip.Bytes(l.text, 24), ":") && !strings.HasSuffix(title, ".")
 }
 
 func (o *outline) describe(position int, l *line) {

@@ -3,6 +3,7 @@ package markdown
 import (
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 )
 
@@ -64,7 +65,7 @@ func fieldOf(text string) field {
 // cutField splits a line before a field that follows other text: "Size: S · Depends on: T1",
 // "Needs OAuth2. Depends on: Login". A row of two cells, the first bold, is one field.
 func cutField(text string) (first, rest string, more bool) {
-	if strings.HasPrefix(text, "| **") && strings.Count(draft.Clip(text, 500), "|") == 3 {
+	if strings.HasPrefix(text, "| **") && strings.Count(clip.Bytes(text, 500), "|") == 3 {
 		return strings.Replace(strings.Trim(text, "| "), "|", ":", 1), "", false
 	}
 	for i := 1; i < len(text); i++ {
@@ -84,5 +85,5 @@ func cutField(text string) (first, rest string, more bool) {
 }
 
 func labelled(text string) bool {
-	return strings.HasPrefix(text, "**") && strings.Contains(draft.Clip(text, 48), ":")
+	return strings.HasPrefix(text, "**") && strings.Contains(clip.Bytes(text, 48), ":")
 }

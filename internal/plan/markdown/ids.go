@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"taskhelix/internal/plan/draft"
+	"taskhelix/internal/clip"
 )
 
 // An id is a task's number in its file: T004, 2.1, US-002, t019.1.
@@ -120,7 +120,7 @@ func labelOf(text string) label {
 	if !ok {
 		return label{}
 	}
-	if suffix := idSuffix.FindString(draft.Clip(rest, 12)); suffix != "" && found.prefix != "" {
+	if suffix := idSuffix.FindString(clip.Bytes(rest, 12)); suffix != "" && found.prefix != "" {
 		found.text, rest = found.text+suffix, rest[len(suffix):]
 	}
 	if found.prefix == "" && !worded {

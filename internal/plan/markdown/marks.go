@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
@@ -104,7 +105,7 @@ func (r *reader) hideLegends() {
 			continue
 		}
 		_, defines := cutWord(strings.TrimSpace(r.lines[from].text), "= ", "means ")
-		headed := to-from >= 2 && from > 0 && legendHeading.MatchString(draft.Clip(r.lines[from-1].text, 60))
+		headed := to-from >= 2 && from > 0 && legendHeading.MatchString(clip.Bytes(r.lines[from-1].text, 60))
 		if defines || headed || explained >= 2 && 2*explained > to-from && r.explainsOthers(from, to) {
 			r.hide(from, to, hidden, "legend")
 			for mark, status := range meanings {
@@ -132,7 +133,7 @@ func (r *reader) readProseLegends() {
 		if l.kind != prose && l.kind != bullet && l.kind != quote || !strings.Contains(l.text, "[") {
 			continue
 		}
-		for _, found := range explainedMark.FindAllStringSubmatch(draft.Clip(l.text, 300), -1) {
+		for _, found := range explainedMark.FindAllStringSubmatch(clip.Bytes(l.text, 300), -1) {
 			if mark, status := rune(found[1][0]), legendMeaning(found[2]); status != "" && r.legend[mark] == "" {
 				r.legend[mark] = status
 			}
@@ -162,7 +163,7 @@ func (r *reader) boxMarkedBullets() {
 	for i, l := range r.lines {
 		mark, size := utf8.DecodeRuneInString(l.text)
 		switch status := marks[string(mark)]; {
-		case l.kind == bullet && mark == '[' && letterMark.MatchString(draft.Clip(l.text, 4)):
+		case l.kind == bullet && mark == '[' && letterMark.MatchString(clip.Bytes(l.text, 4)):
 			mark, size = rune(l.text[1]), len("[S]")
 		case status != "" && mark > unicode.MaxASCII && (l.kind == bullet || l.kind == prose && strings.ContainsRune("☐☑☒", mark)):
 			open = open || status == messages.Pending
@@ -209,7 +210,7 @@ func cutLabels(task *messages.PlanTask) (parallel bool) {
 	var others strings.Builder
 	title := task.Title
 	for strings.IndexAny(title, "[(*`") == 0 {
-		found := leadingLabel.FindStringSubmatch(draft.Clip(title, 60))
+		found := leadingLabel.FindStringSubmatch(clip.Bytes(title, 60))
 		if found == nil {
 			break
 		}

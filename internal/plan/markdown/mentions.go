@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 )
 
@@ -95,7 +96,7 @@ func mentions(text string, tight bool) (found []mention, rest string) {
 var reason = regexp.MustCompile(`^(?:[\pL` + "`" + `_/'-]+ ){0,4}?[\pL` + "`" + `_/'-]+(?:, and |, | and | \+ )([A-Z]+-?\d)`)
 
 func reasonSize(text string) int {
-	if at := reason.FindStringSubmatchIndex(draft.Clip(text, 100)); at != nil && !deniesAny(text[:at[2]]) {
+	if at := reason.FindStringSubmatchIndex(clip.Bytes(text, 100)); at != nil && !deniesAny(text[:at[2]]) {
 		return at[2]
 	}
 	return 0

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
@@ -50,7 +51,7 @@ var storyDependency = regexp.MustCompile(`(?i)\b(?:depends on|after|requires|bui
 
 // chainsStories reports whether a line says that one story waits for another.
 func chainsStories(l line) bool {
-	return (l.kind == prose || l.kind == bullet) && storyPhase.MatchString(draft.Clip(l.text, 40)) && storyDependency.MatchString(l.text) ||
+	return (l.kind == prose || l.kind == bullet) && storyPhase.MatchString(clip.Bytes(l.text, 40)) && storyDependency.MatchString(l.text) ||
 		l.kind == prose && fieldOf(l.text).name == dependsField && storyPhase.MatchString(l.text)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
@@ -106,7 +107,7 @@ func (o *outline) readHeading(l *line) error {
 
 func (o *outline) readUnit(l *line, unit label, around int) error {
 	task := messages.PlanTask{Line: int(l.number), Parent: around}
-	_, leading := cutHeadingStatus(draft.Clip(l.text, 8))
+	_, leading := cutHeadingStatus(clip.Bytes(l.text, 8))
 	task.Title, task.Status = cutHeadingStatus(unit.title)
 	if unit.id.text == "" && !leavesOnlyMark(unit.title, task.Title) {
 		task.Title, task.Status = unit.title, ""
@@ -180,7 +181,7 @@ func (o *outline) isCheck(label label, hasID bool) bool {
 		stray := purpose != workTopic && o.unitCount > 1 && (o.section == nil || o.section.topic != phaseTopic)
 		return (!hasID || label.counted) && (checks || stray) || checkFamilies[label.id.prefix]
 	case listed:
-		return !o.Strict && len(o.Tasks) > 0 && purpose == checkTopic && doneHeading.MatchString(draft.Clip(o.section.title, 200))
+		return !o.Strict && len(o.Tasks) > 0 && purpose == checkTopic && doneHeading.MatchString(clip.Bytes(o.section.title, 200))
 	}
 	return false
 }
@@ -263,7 +264,7 @@ func (o *outline) relisted(position int, again messages.PlanTask, it item) bool 
 
 // gist is a title without the tags, owners and estimates that trail it in a TODO list.
 func gist(title string) string {
-	title = draft.Clip(title, messages.MaxTitleChars)
+	title = clip.Bytes(title, messages.MaxTitleChars)
 	for _, mark := range []string{" #", " @", " ~"} {
 		title, _, _ = strings.Cut(title, mark)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
@@ -126,7 +127,7 @@ func (r *reader) findDialect() {
 		if unit, ok := r.labels[l.number]; l.kind == heading && ok && unit.id.text != "" {
 			units++
 			unitsLikeBoxes = unitsLikeBoxes || unit.id.prefix == "t"
-		} else if ok || l.kind == quote && (i > 0 && r.lines[i-1].kind == box || dependsOn.MatchString(draft.Clip(l.text, 20))) {
+		} else if ok || l.kind == quote && (i > 0 && r.lines[i-1].kind == box || dependsOn.MatchString(clip.Bytes(l.text, 20))) {
 			ownSyntax = true
 		} else if l.kind == box {
 			labels, numbers = append(labels, boxLabel(l.text)), append(numbers, l.number)
@@ -223,5 +224,5 @@ func (r *reader) goal() string {
 			size += len(l.raw)
 		}
 	}
-	return draft.Clip(r.literal(strings.Join(words, " "), strings.TrimSpace), draft.MaxGoalBytes)
+	return clip.Bytes(r.literal(strings.Join(words, " "), strings.TrimSpace), draft.MaxGoalBytes)
 }

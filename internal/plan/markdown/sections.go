@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"taskhelix/internal/clip"
 	"taskhelix/internal/plan/draft"
 	"taskhelix/messages"
 )
@@ -39,7 +40,7 @@ var (
 // newSection shortens the title, since every task below it will hold a copy.
 func newSection(parent *section, l *line, title string) *section {
 	s := &section{parent: parent, title: draft.Shorten(title), line: int(l.number), level: l.indent}
-	short := draft.Clip(s.title, 200)
+	short := clip.Bytes(s.title, 200)
 	s.checks = checkHeading.MatchString(short)
 	switch {
 	case phaseHeading.MatchString(short):
@@ -65,7 +66,7 @@ func isBoard(lines []line) bool {
 			return false
 		}
 		if l.kind == heading {
-			if _, ok := draft.Status(draft.Clip(l.text, 200)); ok {
+			if _, ok := draft.Status(clip.Bytes(l.text, 200)); ok {
 				columns++
 			}
 		}

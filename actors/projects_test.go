@@ -218,6 +218,19 @@ func TestADeletedBacklogsIDsAreNotReused(t *testing.T) {
 	})
 }
 
+func TestALateDeletionSparesTheNextBacklog(t *testing.T) {
+	inWorld(t, func(w *world) {
+		a := w.as("ann")
+		a.write(task("A"))
+		deletion := m.DeleteProject{Target: shop, CreatedAt: must(a, m.GetStatus{Target: shop}).Summary.CreatedAt}
+		must(a, deletion)
+		time.Sleep(time.Second)
+		a.write(task("B"))
+		a.refused(deletion, m.NotFound, "deleted already")
+		equal(w, w.listed(m.ListTasks{Target: shop}), "B")
+	})
+}
+
 func TestRequestIDs(t *testing.T) {
 	inWorld(t, func(w *world) {
 		a := w.as("ann").in("acme/shop")

@@ -135,6 +135,8 @@ func (r ResumeProject) Subjects() []string { return []string{r.Task} }
 type DeleteProject struct {
 	Write[Standing]
 	Target
+	// CreatedAt, if set, spares a backlog that has been started afresh under the same id.
+	CreatedAt Time
 }
 
 // Standing answers a request that changes a project's state.

@@ -41,7 +41,8 @@ func (a *app) deleteCommand() *cobra.Command {
 					return errors.New("Nothing was deleted. Answer yes, or pass --yes.")
 				}
 			}
-			if _, err := ask(ctx, a, messages.DeleteProject{Target: messages.Target{Project: status.Project.ID}}); err != nil {
+			deletion := messages.DeleteProject{Target: messages.Target{Project: status.Project.ID}, CreatedAt: status.Summary.CreatedAt}
+			if _, err := ask(ctx, a, deletion); err != nil {
 				return err
 			}
 			return a.report(object{"deleted": status.Summary}, func() { a.out.printf("Deleted %s.\n", what) })

@@ -114,7 +114,10 @@ func (p *Project) clearSignals(task int) (cleared int, blocked []int) {
 }
 
 // confirmDeletion describes what is about to go. The actor then clears the store's scope.
-func (p *Project) confirmDeletion(m.DeleteProject) (*m.Standing, error) {
+func (p *Project) confirmDeletion(r m.DeleteProject) (*m.Standing, error) {
+	if r.CreatedAt != 0 && r.CreatedAt != p.info().CreatedAt {
+		return nil, m.NotFound.Errorf("That project was deleted already, and a new one has its name. Look at the new one before you delete it.")
+	}
 	return &m.Standing{Summary: p.Summary()}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"taskhelix/internal/clip"
 	m "taskhelix/messages"
 )
 
@@ -81,7 +82,7 @@ func short(text string) string {
 	if len(text) <= limit {
 		return text
 	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+	return clip.Bytes(text, limit) + "…"
 }
 
 func subjectOf(request m.Request, reply any) (subject, taskCode string) {

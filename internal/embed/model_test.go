@@ -386,9 +386,14 @@ func TestTruncatedWeightsAreAnErrorNotACrash(t *testing.T) {
 }
 
 func TestDenseLayersOfAnyShape(t *testing.T) {
+	checkDenseLayers(t, 40, 1e-4)
+	checkDenseLayers(t, 2000, 1e-3) // several blocks, and longer sums, which round more
+}
+
+func checkDenseLayers(t *testing.T, widest int, tolerance float64) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 50 {
-		tokens, width, outputs := 1+random.IntN(5), 1+random.IntN(2000), 1+random.IntN(40)
+		tokens, width, outputs := 1+random.IntN(5), 1+random.IntN(widest), 1+random.IntN(40)
 		d, in := dense{randomFloats(random, outputs*width), randomFloats(random, outputs)}, randomFloats(random, tokens*width)
 		got, want := make([]float32, tokens*outputs), slices.Repeat(d.biases, tokens)
 		for i := range want {
@@ -396,7 +401,7 @@ func TestDenseLayersOfAnyShape(t *testing.T) {
 				want[i] += weight * in[i/outputs*width+j]
 			}
 		}
-		if d.apply(got, in); !near(got, want, 1e-3) {
+		if d.apply(got, in); !near(got, want, tolerance) {
 			t.Fatalf("%d×%d×%d: %v, want %v", tokens, width, outputs, got, want)
 		}
 	}
